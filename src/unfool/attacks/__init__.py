@@ -1,0 +1,1 @@
+"""The probe, constraints, searches and recipes."""

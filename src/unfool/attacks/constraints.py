@@ -1,0 +1,121 @@
+"""Limits on an attack. Each compares a text with its original, never with an earlier step."""
+
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+from rapidfuzz.distance import Levenshtein
+
+from unfool.models.scheduler import Model, Steps, ask
+from unfool.text.lexicon import lexicon
+from unfool.text.spans import Text, find_words
+from unfool.text.vocabulary import count_negations, normal_form
+
+Check = Callable[[Sequence[Text]], Steps[list[bool]]]
+
+
+class Rule(NamedTuple):
+    name: str
+    admits: Callable[[Text], bool]
+
+
+class ModelRule(NamedTuple):
+    """A constraint that needs a model. `start` makes the check for one example."""
+
+    name: str
+    start: Callable[[], Check]
+
+
+Constraint = Rule | ModelRule
+
+
+def max_share_changed(share: float) -> Rule:
+    return Rule(f"at most {share:.0%} of words changed", lambda text: text.change_rate <= share + 1e-9)
+
+
+def max_distance(edits: int) -> Rule:
+    def admits(text: Text) -> bool:
+        return Levenshtein.distance(text.original, text.string, score_cutoff=edits) <= edits
+
+    return Rule(f"Levenshtein distance at most {edits}", admits)
+
+
+def max_words_added(count: int) -> Rule:
+    return Rule(
+        f"at most {count} words added", lambda text: sum(len(n.split()) for _, n in text.edits) <= count
+    )
+
+
+@lru_cache(maxsize=50_000)
+def _reverses(old: str, new: str) -> bool:
+    before, after = ({normal_form(word.text) for word in find_words(side)} for side in (old, new))
+    return count_negations(old) != count_negations(new) or any(
+        lexicon().opposed(gone, added) for gone in before - after for added in after - before
+    )
+
+
+NO_REVERSAL = Rule(
+    "no antonym swapped in, no negation added or dropped",
+    lambda text: not any(_reverses(span.text, new) for span, new in text.edits),
+)
+
+
+def _against_original(name: str, model: Model, admits: Callable[..., bool]) -> ModelRule:
+    """Compare the model's answers for the original and the edited text. The original is sent once."""
+
+    def start() -> Check:
+        original = []
+
+        def check(texts: Sequence[Text]) -> Steps[list[bool]]:
+            answers = yield from ask(
+                model, [t.string for t in texts] + ([] if original else [texts[0].original])
+            )
+            if not original:
+                original.append(answers.pop())
+            return [bool(admits(original[0], answer)) for answer in answers]
+
+        return check
+
+    return ModelRule(name, start)
+
+
+def min_similarity(encoder: Model, cosine: float) -> ModelRule:
+    return _against_original(f"similarity at least {cosine}", encoder, lambda old, new: old @ new > cosine)
+
+
+def max_added_surprise(language_model: Model, nats: float) -> ModelRule:
+    name = f"GPT-2 log-likelihood falls by at most {nats:g}"
+    return _against_original(name, language_model, lambda old, new: new[0] - old[0] <= nats)
+
+
+def max_anomaly(detector: Model, threshold: float) -> ModelRule:
+    """The anomaly constraint of Wang et al., section IV-A4."""
+
+    def check(texts: Sequence[Text]) -> Steps[list[bool]]:
+        degrees = yield from ask(detector, [text.input for text in texts])
+        return [degree < threshold for degree in degrees]
+
+    return ModelRule(f"Degree of Anomaly under {threshold:g}", lambda: check)
+
+
+@lru_cache(maxsize=50_000)
+def _same_sense(old: str, new: str) -> bool:
+    words = lexicon()
+    if len(old.split()) != 1:  # a paraphrase or an addition: it keeps the charged words
+        charges = (
+            sorted(filter(None, (words.polarity_of(w.text) for w in find_words(s)))) for s in (old, new)
+        )
+        return next(charges) == next(charges)
+    old, new = normal_form(old), normal_form(new)
+    listed = new in words.synonyms_of(old, "nvar", loose=True)
+    close = new in words.nearest_to(old) or old in words.nearest_to(new)
+    return listed and close and words.polarity_of(old) == words.polarity_of(new)
+
+
+def strict(encoder: Model, language_model: Model) -> tuple[Constraint, ...]:
+    """Only fluent edits that preserve the meaning."""
+    synonyms_only = Rule(
+        "each new word a synonym by both WordNet and embeddings, with the same charge",
+        lambda text: all(_same_sense(span.text, new) for span, new in text.edits),
+    )
+    return NO_REVERSAL, synonyms_only, min_similarity(encoder, 0.85), max_added_surprise(language_model, 8)

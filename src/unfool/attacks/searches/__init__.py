@@ -1,0 +1,1 @@
+"""Searches, each written for one example. They hold no budget code and give no verdict."""

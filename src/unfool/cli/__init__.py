@@ -1,0 +1,1 @@
+"""A thin file per command. Heavy imports wait until a command runs, to keep --help fast."""

@@ -1,0 +1,28 @@
+"""The `unfool` command."""
+
+import sys
+
+from typer import Typer
+
+from unfool.cli import audit, demo, harden, predict, report, train
+from unfool.errors import UnfoolError
+
+app = Typer(
+    help="Find the texts that fool a classifier, then stop them.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+for command in (demo.demo, audit.audit, harden.harden, predict.predict, train.train, report.report):
+    app.command()(command)
+
+
+def main() -> None:
+    from unfool import progress
+    from unfool.text.unicode import reveal
+
+    progress.shown.set(True)
+    try:
+        app()
+    except (UnfoolError, OSError) as error:
+        sys.exit(f"Error: {reveal(str(error))}")

@@ -1,0 +1,1 @@
+"""The detector, the defenses and the folder that stores them."""

@@ -1,0 +1,1 @@
+"""Sources of changed text, shared by attacks, randomizers and training."""

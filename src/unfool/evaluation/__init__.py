@@ -1,0 +1,1 @@
+"""Audits, result files, measures and statistics."""

@@ -1,0 +1,1 @@
+"""Attack, train and save."""

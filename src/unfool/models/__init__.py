@@ -1,0 +1,1 @@
+"""Batched inference, the scheduler, and an adapter for each kind of victim."""

@@ -1,0 +1,132 @@
+"""The one place that loads a network, tokenizes for it and fills its batches."""
+
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+import transformers
+from torch import Tensor
+
+from unfool.errors import UnfoolError
+from unfool.models.packing import Tokens
+from unfool.models.precision import default_device
+from unfool.text.spans import Input, editable_field, premise_of
+
+_DEFAULT_WINDOW = 512
+
+
+def fill_batches(lengths: Sequence[int], cap: int, slack: float = 1.25) -> Iterator[list[int]]:
+    """Indices sorted by length, in batches of at most `cap` tokens once padded.
+
+    No text is padded to much more than `slack` times its length.
+    """
+    batch: list[int] = []
+    for index in sorted(range(len(lengths)), key=lengths.__getitem__):
+        if batch and (
+            (len(batch) + 1) * lengths[index] > cap or lengths[index] > slack * lengths[batch[0]] + 2
+        ):
+            yield batch
+            batch = []
+        batch.append(index)
+    if batch:
+        yield batch
+
+
+class Network:
+    """A transformers model with its tokenizer. The model stays on the device where it is."""
+
+    def __init__(self, model: Any, tokenizer: Any) -> None:
+        self.model, self.tokenizer = model.eval(), tokenizer
+        self.device: torch.device = model.device
+        # On a processor, small batches stay in the cache; a GPU needs large ones to be busy.
+        self.token_cap = 1024 if self.device.type == "cpu" else 32_768
+        reserved = getattr(getattr(model.base_model, "embeddings", None), "padding_idx", -1) + 1
+        positions = getattr(model.config, "max_position_embeddings", _DEFAULT_WINDOW) - reserved
+        self.window: int = min(tokenizer.model_max_length, positions if positions > 0 else _DEFAULT_WINDOW)
+
+    @classmethod
+    def load(cls, name: str | Path, auto_class: str, trained: bool = True, **options: Any) -> "Network":
+        """Load from the Hub or a folder. Unless `trained`, missing weights start at random."""
+        verbosity = transformers.logging.get_verbosity()
+        transformers.logging.set_verbosity_error()
+        transformers.logging.disable_progress_bar()
+        try:
+            model, report = getattr(transformers, auto_class).from_pretrained(
+                name, use_safetensors=True, trust_remote_code=False, output_loading_info=True, **options
+            )
+            tokenizer = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
+        except Exception as error:  # the Hub client, transformers and safetensors share no error class
+            raise UnfoolError(
+                f"Cannot load the model {str(name)!r}: {str(error).strip().splitlines()[0]}\n"
+                "Give a Hub name such as owner/model, a folder with safetensors weights, or file.py:function. "
+                f"To work offline, first run: hf download {name}"
+            ) from error
+        finally:
+            transformers.logging.set_verbosity(verbosity)
+        if trained and report["missing_keys"]:
+            raise UnfoolError(
+                f"{str(name)!r} has no trained weights for {min(report['missing_keys'])}, so its answers would be "
+                "random. Choose a model fine-tuned for the task, or make one with `unfool train classifier`."
+            )
+        return cls(model.to(default_device()), tokenizer)
+
+    def save(self, folder: Path) -> None:
+        self.model.save_pretrained(folder)
+        self.tokenizer.save_pretrained(folder)
+
+    def tokenize(self, inputs: Sequence[Input]) -> list[Tokens]:
+        if not inputs:
+            return []
+        encoded = self.tokenizer(
+            list(inputs), truncation=True, max_length=self.window, return_attention_mask=False
+        )
+        ids = encoded["input_ids"]
+        types = encoded.get("token_type_ids") or [[0] * len(row) for row in ids]
+        return list(map(Tokens, ids, types))
+
+    def offsets(self, item: Input) -> list[tuple[int, int, int]]:
+        """(position, start, end) of each token that the model sees of the editable field."""
+        encoded = self.tokenizer([item], truncation=True, max_length=self.window, return_offsets_mapping=True)
+        field = 0 if premise_of(item) is None else 1
+        places = zip(encoded.sequence_ids(0), encoded["offset_mapping"][0], strict=True)
+        return [(position, *offset) for position, (owner, offset) in enumerate(places) if owner == field]
+
+    def visible_length(self, item: Input) -> int:
+        """How many characters of the editable field fit in the window."""
+        if not self.tokenizer.is_fast or len(self.tokenize([item])[0].ids) < self.window:
+            return len(editable_field(item))
+        return max((end for _, _, end in self.offsets(item)), default=0)
+
+    @property
+    def _padding_id(self) -> int:
+        return getattr(self.model.config, "pad_token_id", None) or 0
+
+    def pad(self, texts: Sequence[Tokens]) -> dict[str, Tensor]:
+        longest = max(1, *(len(text.ids) for text in texts))
+
+        def column(rows: Iterator[list[int]], filler: int) -> Tensor:
+            return torch.tensor([row + [filler] * (longest - len(row)) for row in rows], device=self.device)
+
+        columns = {
+            "input_ids": column((text.ids for text in texts), self._padding_id),
+            "attention_mask": column(([1] * len(text.ids) for text in texts), 0),
+        }
+        if "token_type_ids" in self.tokenizer.model_input_names:
+            columns["token_type_ids"] = column((text.types for text in texts), 0)
+        return columns
+
+    def map(self, texts: Sequence[Tokens], step: Callable[[dict[str, Tensor], list[int]], Any]) -> list[Any]:
+        """Call `step` with each padded batch and its indices; return its answers in input order."""
+        answers: list[Any] = [None] * len(texts)
+        with torch.inference_mode():
+            for indices in fill_batches([len(text.ids) for text in texts], self.token_cap):
+                batch = self.pad([texts[index] for index in indices])
+                for index, answer in zip(indices, step(batch, indices), strict=True):
+                    answers[index] = answer
+        return answers
+
+
+def to_numpy(values: Tensor) -> np.ndarray:
+    return values.detach().float().cpu().numpy()

@@ -1,0 +1,70 @@
+"""Runs many searches at once, so that each model gets one large call a round."""
+
+from collections import defaultdict
+from collections.abc import Callable, Generator, Hashable, Iterable, Iterator, Sequence
+from itertools import islice
+from typing import Any, NamedTuple, TypeVar
+
+from unfool.errors import ModelError
+
+T = TypeVar("T")
+Model = Callable[[Sequence[Any]], Any]
+"""A function from a list to a list."""
+
+DEFAULT_WINDOW = 64
+
+
+class Request(NamedTuple):
+    model: Model
+    items: Sequence[Hashable]
+    fresh: bool  # each item needs an answer of its own, even if it repeats another
+
+
+Steps = Generator[Request, list[Any], T]
+"""Code written for one example. It yields requests, receives their answers and returns a T."""
+
+
+def ask(model: Model, items: Sequence[Hashable], fresh: bool = False) -> Steps[list[Any]]:
+    return (yield Request(model, items, fresh)) if items else []
+
+
+def run_pooled(searches: Iterable[Steps[T]], window: int = DEFAULT_WINDOW) -> Iterator[T]:
+    """Advance up to `window` searches together, and yield each one's result as it finishes.
+
+    A ModelError is raised inside just those searches whose requests cause it.
+    """
+    waiting = iter(searches)
+    ready: list[tuple[Steps[T], Any]] = []
+    while True:
+        asking: dict[tuple[Model, bool], list[tuple[Steps[T], Request]]] = defaultdict(list)
+        running = 0
+        while ready or (running < window and (ready := [(search, None) for search in islice(waiting, 1)])):
+            search, reply = ready.pop()
+            try:
+                request = search.throw(reply) if isinstance(reply, ModelError) else search.send(reply)
+            except StopIteration as finished:
+                yield finished.value
+            else:
+                asking[request.model, request.fresh].append((search, request))
+                running += 1
+        if not running:
+            return
+        for group in asking.values():
+            replies = _answer([request for _, request in group])
+            ready += [(search, reply) for (search, _), reply in zip(group, replies, strict=True)]
+        ready.reverse()
+
+
+def _answer(requests: list[Request]) -> list[list[Any] | ModelError]:
+    model, _, fresh = requests[0]
+    items = [item for request in requests for item in request.items]
+    try:
+        if fresh:
+            answers = iter(model(items))
+        else:
+            distinct = list(dict.fromkeys(items))
+            answers = map(dict(zip(distinct, model(distinct), strict=True)).__getitem__, items)
+    except ModelError as error:
+        half = len(requests) // 2
+        return _answer(requests[:half]) + _answer(requests[half:]) if half else [error]
+    return [list(islice(answers, len(request.items))) for request in requests]

@@ -1,0 +1,70 @@
+"""A transformers sequence classifier as a victim."""
+
+import hashlib
+from collections.abc import Sequence
+from functools import cache
+
+import numpy as np
+
+from unfool.errors import ModelError, UnfoolError, require_choice
+from unfool.models.accelerated import Accelerated, can_pack
+from unfool.models.classifier import Classifier, log_probabilities, renamed
+from unfool.models.gradients import WordGradients
+from unfool.models.network import Network, to_numpy
+from unfool.models.precision import PRECISIONS, fastest_precision, supports_int8
+from unfool.text.spans import Input
+
+CLASSIFIER = "AutoModelForSequenceClassification"
+
+
+def from_network(
+    network: Network, name: str, labels: Sequence[str] | None = None, precision: str = "auto"
+) -> Classifier:
+    config = network.model.config
+    if config.problem_type in ("multi_label_classification", "regression"):
+        raise UnfoolError(
+            f"{name} gives independent scores ({config.problem_type}), not one choice among classes. "
+            "Wrap it as file.py:function, returning the probability of the one label that you care about."
+        )
+    require_choice("precision", precision, PRECISIONS)
+    if precision == "int8" and not supports_int8(network.device):
+        raise UnfoolError("int8 needs an x86 processor with AVX2. Use --precision auto.")
+    precision = fastest_precision(network.device) if precision == "auto" else precision
+    if config.pad_token_id is None:  # decoder models find a padded text's last token by it
+        config.pad_token_id = network.tokenizer.eos_token_id
+    accelerated = cache(lambda: Accelerated(network, precision))  # predicting alone never builds it
+
+    def exact(inputs: Sequence[Input]) -> np.ndarray:
+        try:
+            logits = network.map(
+                network.tokenize(inputs), lambda batch, _: to_numpy(network.model(**batch).logits)
+            )
+        except (TypeError, ValueError, IndexError, RuntimeError) as error:
+            raise ModelError(f"{name} raised {type(error).__name__}: {error}") from error
+        return log_probabilities(np.array(logits))
+
+    def draft(pairs: Sequence[tuple[Input, Input]]) -> np.ndarray:
+        return log_probabilities(accelerated().draft_logits(pairs))
+
+    own = tuple(config.id2label[number] for number in range(config.num_labels))
+    return Classifier(
+        name=name,
+        fingerprint=_fingerprint(network),
+        labels=renamed(own if len(own) > 1 else (f"not {own[0]}", own[0]), labels),
+        exact=exact,
+        fast=lambda inputs: log_probabilities(accelerated().logits(inputs)),
+        draft=draft if can_pack(network.model) else None,
+        gradients=WordGradients(network) if network.tokenizer.is_fast else None,
+        visible_length=network.visible_length,
+        unknown_token=network.tokenizer.unk_token or "[UNK]",
+        precision=precision,
+        network=network,
+    )
+
+
+def _fingerprint(network: Network) -> str:
+    """A hash of the start of every weight, which any training changes."""
+    digest = hashlib.sha256()
+    for weight in network.model.parameters():
+        digest.update(to_numpy(weight.flatten()[:1024]).tobytes())
+    return digest.hexdigest()[:16]

@@ -1,0 +1,1 @@
+"""Spans and edits, the lexicon, Unicode and spelling repair."""
