@@ -49,9 +49,7 @@ def _load(model: Any, labels: Sequence[str] | None, precision: str, rows: Sequen
         return from_function(model, getattr(model, "__name__", type(model).__name__), labels, rows)
     name = fspath(model)
     if name.startswith(("http://", "https://")):
-        raise UnfoolError(
-            "HTTP endpoints are not supported yet. Call yours from a function: file.py:function."
-        )
+        raise UnfoolError("HTTP endpoints are not supported yet. Call yours from a function: file.py:function.")
     if names_python_object(name):
         return from_function(import_object(name), name, labels, rows)
     if is_hardened(Path(name)):
@@ -140,17 +138,13 @@ def report(out: Place, measure: str | Sequence[str] = ()) -> Audit:
     return Audit(summary, folder)
 
 
-def predict(
-    model: Any, data: Data, out: Place, *, labels: Sequence[str] | None = None, **options: Any
-) -> int:
+def predict(model: Any, data: Data, out: Place, *, labels: Sequence[str] | None = None, **options: Any) -> int:
     """Write the model's answer for each row as JSON Lines, and return their number."""
     rows = read_rows(data, _columns(options), labelled=False)
     if isinstance(data, str | PathLike) and Path(out).exists() and Path(out).samefile(data):
         raise UnfoolError(f"--out is the data file {out}, which would be lost. Choose another name.")
     with whole_file(Path(out)) as file:
-        file.writelines(
-            json.dumps(answer) + "\n" for answer in predictions(_load(model, labels, "auto", rows), rows)
-        )
+        file.writelines(json.dumps(answer) + "\n" for answer in predictions(_load(model, labels, "auto", rows), rows))
     return len(rows)
 
 

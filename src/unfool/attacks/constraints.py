@@ -41,9 +41,7 @@ def max_distance(edits: int) -> Rule:
 
 
 def max_words_added(count: int) -> Rule:
-    return Rule(
-        f"at most {count} words added", lambda text: sum(len(n.split()) for _, n in text.edits) <= count
-    )
+    return Rule(f"at most {count} words added", lambda text: sum(len(n.split()) for _, n in text.edits) <= count)
 
 
 @lru_cache(maxsize=50_000)
@@ -64,12 +62,10 @@ def _against_original(name: str, model: Model, admits: Callable[..., bool]) -> M
     """Compare the model's answers for the original and the edited text. The original is sent once."""
 
     def start() -> Check:
-        original = []
+        original: list[object] = []
 
         def check(texts: Sequence[Text]) -> Steps[list[bool]]:
-            answers = yield from ask(
-                model, [t.string for t in texts] + ([] if original else [texts[0].original])
-            )
+            answers = yield from ask(model, [t.string for t in texts] + ([] if original else [texts[0].original]))
             if not original:
                 original.append(answers.pop())
             return [bool(admits(original[0], answer)) for answer in answers]
@@ -102,9 +98,7 @@ def max_anomaly(detector: Model, threshold: float) -> ModelRule:
 def _same_sense(old: str, new: str) -> bool:
     words = lexicon()
     if len(old.split()) != 1:  # a paraphrase or an addition: it keeps the charged words
-        charges = (
-            sorted(filter(None, (words.polarity_of(w.text) for w in find_words(s)))) for s in (old, new)
-        )
+        charges = (sorted(filter(None, (words.polarity_of(w.text) for w in find_words(s)))) for s in (old, new))
         return next(charges) == next(charges)
     old, new = normal_form(old), normal_form(new)
     listed = new in words.synonyms_of(old, "nvar", loose=True)

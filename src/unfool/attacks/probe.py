@@ -13,11 +13,12 @@ from unfool.attacks.goal import Goal
 from unfool.edits.source import Source, replacements
 from unfool.models.classifier import Classifier
 from unfool.models.draws import draw
+from unfool.models.packing import DRAFT_TOKENS
 from unfool.models.scheduler import Steps, ask
 from unfool.text.spans import Input, Span, Text
 from unfool.text.vocabulary import is_content_word
 
-_DRAFT_TOKENS = 5  # that a draft computes, on average
+_UNSURE = 2.5  # a close draft's margin this near to 0 may have the wrong sign
 # A randomized victim's flip must hold on these batches of fresh draws, with at most one miss in all.
 _CONFIRMING_DRAWS = (2, 3, 5)
 _MAX_CONTENDERS = 4
@@ -49,7 +50,7 @@ class Probe:
         constraints: Sequence[Constraint],
         budget: int,
         rng: Random,
-        tactics: Tactics = Tactics(),  # noqa: B008
+        tactics: Tactics = Tactics(),
         deadline: float = inf,
     ) -> None:
         self.victim, self.goal, self.rng, self.tactics = victim, goal, rng, tactics
@@ -97,21 +98,21 @@ class Probe:
     def measure(self, base: Text, variants: Sequence[Text], precise: int = 16) -> Steps[np.ndarray]:
         """Margins of texts that are asked about only to learn from, and are never results.
 
-        At least the lowest `precise` are full answers; the others may be drafts.
+        All but the lowest `precise` may come from rough drafts.
         """
         if not self._drafting_pays(base, len(variants), precise):
-            return (yield from self._query(variants))
+            return (yield from self._query(variants, base))
         margins = yield from self.draft(base, variants)
         lowest = [index for index in np.argsort(margins, kind="stable")[:precise] if margins[index] < inf]
-        margins[lowest] = yield from self._query([variants[index] for index in lowest])
+        margins[lowest] = yield from self._query([variants[index] for index in lowest], base)
         return margins
 
     def draft(self, base: Text, variants: Sequence[Text]) -> Steps[np.ndarray]:
         """The cheapest margins that the victim offers for texts one edit away from `base`."""
-        if self.victim.draft is None:
-            return (yield from self._query(variants))
+        if self.victim.drafts is None:
+            return (yield from self._query(variants, base))
         paid = self._pay([variant.input for variant in variants])
-        answers = yield from ask(self.victim.draft, [(base.input, item) for item in paid])
+        answers = yield from ask(self.victim.drafts.rough, [(base.input, item) for item in paid])
         margins = dict(zip(paid, self._read(np.array(answers)), strict=True)) if paid else {}
         return np.array([margins.get(variant.input, inf) for variant in variants])
 
@@ -136,7 +137,7 @@ class Probe:
             order = np.argsort(drafts, kind="stable")
             options, wanted = [options[index] for index in order if drafts[index] < inf], shortlist
         admitted = yield from self._admit(options, wanted)
-        margins = yield from self._query(admitted)
+        margins = yield from self._query(admitted, base, decisive=True)
         ranked = [admitted[index] for index in np.argsort(margins, kind="stable") if margins[index] < inf]
         self.tried_any |= bool(ranked)
         for text in ranked[:1]:
@@ -174,8 +175,8 @@ class Probe:
 
     def _drafting_pays(self, base: Text, count: int, precise: int) -> bool:
         tokens = 2 + 1.3 * (len(self.visible_words) + len((base.premise or "").split()))
-        cost = 1 + count * _DRAFT_TOKENS / tokens + precise
-        return self.victim.draft is not None and not self.tactics.labels_only and cost < 0.8 * count
+        cost = 1 + count * DRAFT_TOKENS / tokens + precise / 2
+        return self.victim.drafts is not None and not self.tactics.labels_only and cost < 0.45 * count
 
     def _pay(self, items: Sequence[Input], again: bool = False) -> list[Input]:
         """The distinct items that the budget covers. One that was sent before is free, unless `again`."""
@@ -193,7 +194,7 @@ class Probe:
             raise Stop("budget")
         return paid
 
-    def _query(self, texts: Sequence[Text]) -> Steps[np.ndarray]:
+    def _query(self, texts: Sequence[Text], base: Text | None, decisive: bool = False) -> Steps[np.ndarray]:
         """Margins from the fast model; infinite for texts that the budget does not cover."""
         items = [text.input for text in texts]
         if self.victim.randomized:
@@ -204,11 +205,21 @@ class Probe:
         else:
             covered = self._pay(items)
             paid = [item for item in covered if item not in self._margins]
-            answers = np.array((yield from ask(self.victim.fast, paid)))
+            answers = yield from self._fast_scores(paid, base, decisive)
             known = set(covered)
         if paid:
             self._margins.update(zip(paid, self._read(answers).tolist(), strict=True))
         return np.array([self._margins[item] if item in known else inf for item in items])
+
+    def _fast_scores(self, items: list[Input], base: Text | None, decisive: bool) -> Steps[np.ndarray]:
+        """Close drafts where they pay. If a flip hangs on it, an unsure best one is asked again in full."""
+        if base is None or not self.victim.drafts or len(items) < 3:
+            return np.array((yield from ask(self.victim.fast, items)))
+        scores = np.array((yield from ask(self.victim.drafts.close, [(base.input, item) for item in items])))
+        margins = self.goal.margins(scores)
+        if decisive and abs(margins[best := margins.argmin()]) < _UNSURE:
+            (scores[best],) = yield from ask(self.victim.fast, [items[best]])
+        return scores
 
     def _admit(self, options: Sequence[Text], wanted: int) -> Steps[list[Text]]:
         """The first `wanted` options that pass the constraints that need a model."""

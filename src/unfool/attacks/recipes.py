@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from unfool.attacks.attack import Attack
 from unfool.attacks.constraints import (
@@ -13,7 +14,9 @@ from unfool.attacks.constraints import (
     max_words_added,
     min_similarity,
 )
-from unfool.attacks.searches import additions, characters
+from unfool.attacks.estimates import WordStatistics
+from unfool.attacks.searches import additions, characters, rewrites
+from unfool.attacks.searches import swift as swift_search
 from unfool.attacks.searches.genetic import genetic
 from unfool.attacks.searches.greedy import (
     greedy,
@@ -24,11 +27,12 @@ from unfool.attacks.searches.greedy import (
 from unfool.attacks.searches.label_only import flip_then_restore
 from unfool.edits import fills, typos
 from unfool.edits.disguises import disguises
+from unfool.edits.latent import LatentSpace
 from unfool.edits.source import combined
 from unfool.edits.synonyms import NeighbourTable, nearest_words, synonyms
-from unfool.models import language, similarity
+from unfool.models import generation, language, similarity
 from unfool.models.classifier import Classifier
-from unfool.text.spans import Input
+from unfool.text.spans import Input, editable_field
 
 
 @dataclass(frozen=True)
@@ -46,7 +50,8 @@ class Kit:
     sentence_encoder: str = similarity.SENTENCE_ENCODER
     masked_lm: str = language.MASKED_LM
     causal_lm: str = language.SMALL_CAUSAL_LM
-    paraphraser: str = ""
+    paraphraser: str = generation.PARAPHRASER
+    autoencoder: str = generation.AUTOENCODER
 
     def similar(self, cosine: float) -> tuple[Constraint, ...]:
         return NO_REVERSAL, min_similarity(similarity.sentence_encoder(self.sentence_encoder), cosine)
@@ -77,6 +82,21 @@ def alzantot(kit: Kit) -> Attack:
     """Alzantot et al. 2018."""
     source = fills.most_fluent(nearest_words(kit.table, 8), language.causal_lm(kit.causal_lm), 4)
     return Attack(source, genetic, (NO_REVERSAL, max_share_changed(0.2)), budget=2000)
+
+
+def scpn(kit: Kit) -> Attack:
+    """Iyyer et al. 2018."""
+    search = partial(rewrites.try_each_shape, model=generation.seq2seq(kit.paraphraser))
+    return Attack(None, search, kit.similar(0.4), needs_scores=False)
+
+
+def gan(kit: Kit) -> Attack:
+    """Zhao et al. 2018."""
+    space = LatentSpace(generation.seq2seq(kit.autoencoder))
+    fit = partial(space.fit, list(map(editable_field, kit.training_inputs)), kit.seed)
+    return Attack(
+        None, partial(rewrites.growing_radius, space=space), kit.similar(0.4), needs_scores=False, prepare=fit
+    )
 
 
 def pwws(kit: Kit) -> Attack:
@@ -113,11 +133,20 @@ def labelonly(kit: Kit) -> Attack:
     return Attack(source, flip_then_restore, (NO_REVERSAL, max_share_changed(0.3)), needs_scores=False)
 
 
+def swift(kit: Kit) -> Attack:
+    """Ours."""
+    sources = {"typos": typos.every_typo, "synonyms": synonyms(kit.table, loose=True)}
+    source = combined(*(source for kind, source in sources.items() if kit.swift_edits in (kind, "both")))
+    statistics = WordStatistics(kit.victim, kit.inputs, kit.seed, kit.budget)
+    search = partial(swift_search.swift, statistics=statistics)
+    return Attack(source, search, (NO_REVERSAL, max_share_changed(0.3)), prepare=statistics.warm_up)
+
+
 RECIPES: dict[str, Callable[[Kit], Attack]] = {
     recipe.__name__: recipe
     for recipe in (
-        deepwordbug, textbugger, textfooler, bertattack, alzantot,
-        pwws, bae, charmer, unicode, padding, labelonly,
+        deepwordbug, textbugger, textfooler, bertattack, alzantot, scpn, gan,
+        pwws, bae, charmer, unicode, padding, labelonly, swift,
     )
 }  # fmt: skip
 

@@ -35,9 +35,7 @@ def _inner(attack: Attack, victim: Classifier) -> Strategy | None:
 def _detector_aware(attack: Attack, victim: Classifier) -> Strategy | None:
     if not (defense := victim.defense):
         return None
-    unseen = replace(
-        attack, constraints=(*attack.constraints, max_anomaly(defense.anomaly, defense.threshold))
-    )
+    unseen = replace(attack, constraints=(*attack.constraints, max_anomaly(defense.anomaly, defense.threshold)))
     return Strategy(unseen, defense.undefended, _CONFIDENT)
 
 
@@ -62,9 +60,7 @@ STRATEGIES: dict[str, Callable[[Attack, Classifier], Strategy | None]] = {
 }
 
 
-def choose_strategies(
-    attack: Attack, victim: Classifier, protocol: str, named: Sequence[str]
-) -> dict[str, Strategy]:
+def choose_strategies(attack: Attack, victim: Classifier, protocol: str, named: Sequence[str]) -> dict[str, Strategy]:
     """The named strategies that apply, or else all that can gain on a direct attack."""
     if protocol == "paper":
         return {"direct": Strategy(attack, victim, Tactics(trust_first_flip=True))}

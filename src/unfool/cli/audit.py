@@ -9,9 +9,7 @@ def _panel(title: str) -> Any:
     return lambda text, default=False: Option(help=text, rich_help_panel=title, show_default=default)
 
 
-_goal, _edits, _running, _networks = map(
-    _panel, ("Goal", "Edits", "Running", "Networks that the attacks use")
-)
+_goal, _edits, _running, _networks = map(_panel, ("Goal", "Edits", "Running", "Networks that the attacks use"))
 
 
 def audit(
@@ -28,16 +26,12 @@ def audit(
         ),
     ] = None,
     limit: Annotated[int | None, Option(help="Attack a seeded sample of this many rows.")] = None,
-    budget: Annotated[
-        int | None, Option(help="Queries per example and strategy.", show_default="50 a word")
-    ] = None,
+    budget: Annotated[int | None, Option(help="Queries per example and strategy.", show_default="50 a word")] = None,
     seed: options.Seed = None,
     protocol: Annotated[str | None, Option(help="worst-case or paper.", show_default="worst-case")] = None,
     strategy: Annotated[
         list[str] | None,
-        Option(
-            help="Run these on every row: direct, replay, inner, detector-aware, label-only, eot, or all."
-        ),
+        Option(help="Run these on every row: direct, replay, inner, detector-aware, label-only, eot, or all."),
     ] = None,
     measure: options.Measure = None,
     overwrite: options.Overwrite = False,
@@ -49,9 +43,7 @@ def audit(
         bool, Option("--strict", help="Only fluent edits that keep the meaning.", rich_help_panel="Edits")
     ] = False,
     detector: Annotated[str | None, _edits("Stay unflagged by this hardened model's detector.")] = None,
-    synonyms: Annotated[
-        str | None, _edits("A table with the columns word and neighbours.", "WordNet")
-    ] = None,
+    synonyms: Annotated[str | None, _edits("A table with the columns word and neighbours.", "WordNet")] = None,
     swift_edits: Annotated[str | None, _edits("typos, synonyms or both.", "both")] = None,
     train_data: Annotated[str | None, _edits("Texts to fit the gan attack on.", "the audited texts")] = None,
     precision: Annotated[str | None, _running("Of the search: fp32, bf16 or int8.", "the fastest")] = None,
@@ -60,7 +52,8 @@ def audit(
     sentence_encoder: Annotated[str | None, _networks("For similarity.")] = None,
     masked_lm: Annotated[str | None, _networks("For bertattack and bae.")] = None,
     causal_lm: Annotated[str | None, _networks("For alzantot and --strict.")] = None,
-    paraphraser: Annotated[str | None, _networks("For scpn and gan.")] = None,
+    paraphraser: Annotated[str | None, _networks("For scpn.")] = None,
+    autoencoder: Annotated[str | None, _networks("For gan.")] = None,
     text_column: options.TextColumn = None,
     premise_column: options.PremiseColumn = None,
     label_column: options.LabelColumn = None,

@@ -8,22 +8,16 @@ from typer import Argument, Context, Option
 _DATA = "Columns and labels"
 
 Model = Annotated[str, Argument(help="A Hub name, a folder, or file.py:function.", show_default=False)]
-Data = Annotated[
-    Path, Argument(help="CSV, TSV, JSON Lines or plain lines, gzipped or not.", show_default=False)
-]
+Data = Annotated[Path, Argument(help="CSV, TSV, JSON Lines or plain lines, gzipped or not.", show_default=False)]
 OutFolder = Annotated[Path, Option(help="The folder to write.", show_default=False)]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace what an earlier run left in --out.")]
 Seed = Annotated[int | None, Option(help="Seed of every random choice.", show_default="0")]
-Validation = Annotated[
-    Path | None, Option(help="Rows to score on.", show_default="a tenth of DATA, up to 500")
-]
+Validation = Annotated[Path | None, Option(help="Rows to score on.", show_default="a tenth of DATA, up to 500")]
 Measure = Annotated[list[str] | None, Option(help="Also compute: similarity, perplexity, grammar or all.")]
 TextColumn = Annotated[str | None, Option(help="The text, or the second of a pair.", rich_help_panel=_DATA)]
 PremiseColumn = Annotated[str | None, Option(help="The first text of a pair.", rich_help_panel=_DATA)]
 LabelColumn = Annotated[str | None, Option(help="The true label.", rich_help_panel=_DATA)]
-Labels = Annotated[
-    str | None, Option(help="Class names in the model's order: ham,spam.", rich_help_panel=_DATA)
-]
+Labels = Annotated[str | None, Option(help="Class names in the model's order: ham,spam.", rich_help_panel=_DATA)]
 
 
 def given(context: Context) -> dict[str, Any]:

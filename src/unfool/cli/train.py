@@ -10,12 +10,8 @@ from unfool.errors import require_choice
 def train(
     context: Context,
     kind: Annotated[str, Argument(help="What to train: classifier.", show_default=False)],
-    model: Annotated[
-        str, Argument(help="The encoder to start from: a Hub name or a folder.", show_default=False)
-    ],
-    data: Annotated[
-        list[Path], Argument(help="One or more files of labelled texts or pairs.", show_default=False)
-    ],
+    model: Annotated[str, Argument(help="The encoder to start from: a Hub name or a folder.", show_default=False)],
+    data: Annotated[list[Path], Argument(help="One or more files of labelled texts or pairs.", show_default=False)],
     out: options.OutFolder,
     validation: options.Validation = None,
     epochs: Annotated[int | None, Option(help="Passes over the rows.", show_default="2")] = None,
@@ -34,9 +30,7 @@ def train(
     from unfool.reports.terminal import say
     from unfool.reports.wording import percent
 
-    score = api.train_classifier(
-        **{name: value for name, value in options.given(context).items() if name != "kind"}
-    )
+    score = api.train_classifier(**{name: value for name, value in options.given(context).items() if name != "kind"})
     say(f"Trained on {score['trained_on']:,} rows; {score['unlabelled']:,} had no label. Saved in {out}.")
     if score["examples"]:
         say(f"Accuracy on {score['examples']:,} validation rows: {percent(score, 'accuracy')}.")

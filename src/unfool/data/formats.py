@@ -51,9 +51,7 @@ def _read_text(path: Path, zipped: bool) -> str:
     except UnicodeDecodeError as error:
         raise UnfoolError(f"{path} is not UTF-8 text. Save it as UTF-8 ('CSV UTF-8' in Excel).") from error
     except (OSError, EOFError, zlib.error) as error:
-        raise UnfoolError(
-            f"Cannot read {path}: {error}. Give a CSV, TSV, JSON Lines or text file."
-        ) from error
+        raise UnfoolError(f"Cannot read {path}: {error}. Give a CSV, TSV, JSON Lines or text file.") from error
 
 
 def _json_records(content: str, path: Path) -> Iterator[Record]:
@@ -63,14 +61,10 @@ def _json_records(content: str, path: Path) -> Iterator[Record]:
         try:
             value, position = decoder.raw_decode(content, position)
         except json.JSONDecodeError as error:
-            raise UnfoolError(
-                f"{path}, line {error.lineno}, is not JSON: {error.msg}. Mend that line."
-            ) from error
+            raise UnfoolError(f"{path}, line {error.lineno}, is not JSON: {error.msg}. Mend that line.") from error
         for record in value if isinstance(value, list) else [value]:
             if not isinstance(record, dict):
-                raise UnfoolError(
-                    f'{path} holds {record!r:.60} where an object such as {{"text": ...}} belongs.'
-                )
+                raise UnfoolError(f'{path} holds {record!r:.60} where an object such as {{"text": ...}} belongs.')
             if record:
                 yield record
 
@@ -138,7 +132,5 @@ def _table_records(lines: list[str], start: int, separator: str, path: Path) -> 
                 f"Put double quotes around a text that holds {separator!r}."
             )
         if "".join(cells).strip() and cells != header:
-            records.append(
-                {name.strip(): cell for name, cell in zip(header, cells, strict=False) if name.strip()}
-            )
+            records.append({name.strip(): cell for name, cell in zip(header, cells, strict=False) if name.strip()})
     return records

@@ -47,9 +47,7 @@ def match_labels(rows: Sequence[Row], names: Sequence[str]) -> list[Row]:
         )
     unlabelled = (_BLANK | {"-1"}) - known
     number = cache(lambda label: class_number(label, names))
-    matched = [
-        row._replace(label=number(str(row.label))) for row in rows if label_key(row.label) not in unlabelled
-    ]
+    matched = [row._replace(label=number(str(row.label))) for row in rows if label_key(row.label) not in unlabelled]
     if not matched:
         raise UnfoolError("No row has a label. Fill in the labels, or choose another --label-column.")
     return matched

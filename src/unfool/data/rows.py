@@ -60,9 +60,7 @@ def read_rows(data: Data, columns: Columns = Columns(), labelled: bool = True) -
         return key
 
     text = choose("text", columns.text, _TEXT_COLUMNS, required=True)
-    premise = choose(
-        "premise", columns.premise, [key for key in _PREMISE_COLUMNS if key != text], required=False
-    )
+    premise = choose("premise", columns.premise, [key for key in _PREMISE_COLUMNS if key != text], required=False)
     label = choose("label", columns.label, _LABEL_COLUMNS, required=labelled)
     keys = {name: column_key(name) for record in records for name in record}
     rows = []
@@ -75,17 +73,13 @@ def read_rows(data: Data, columns: Columns = Columns(), labelled: bool = True) -
 
 def _as_record(item: object) -> Record:
     if not isinstance(item, str | Mapping):
-        raise UnfoolError(
-            f"Cannot read the row {item!r:.60}. Give dictionaries such as {{'text': ..., 'label': ...}}."
-        )
+        raise UnfoolError(f"Cannot read the row {item!r:.60}. Give dictionaries such as {{'text': ..., 'label': ...}}.")
     return {"text": item} if isinstance(item, str) else dict(item)
 
 
 def _as_text(value: object, source: str, number: int) -> str:
     if isinstance(value, list | dict):
-        raise UnfoolError(
-            f"{source}, row {number}, has {value!r:.60} for a text. Choose another --text-column."
-        )
+        raise UnfoolError(f"{source}, row {number}, has {value!r:.60} for a text. Choose another --text-column.")
     text = "" if value is None else str(value)
     if len(text) > MAX_CHARACTERS:
         raise UnfoolError(
@@ -99,9 +93,7 @@ def _missing_column(source: str, role: str, given: str | None, found: list[str])
     remedy = f"Name the right one with --{role}-column, or add a header if the first row is data."
     if role == "label" and len(found) == 1:
         remedy = "Add labels, or let `unfool predict` label the texts with the model's own answers."
-    return UnfoolError(
-        f"{source} {problem}. Its columns are: {', '.join(f'{n!r:.40}' for n in found)}. {remedy}"
-    )
+    return UnfoolError(f"{source} {problem}. Its columns are: {', '.join(f'{n!r:.40}' for n in found)}. {remedy}")
 
 
 def sample(items: Sequence[T], limit: int | None, seed: int) -> list[T]:

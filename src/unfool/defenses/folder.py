@@ -22,9 +22,7 @@ def is_hardened(path: Path) -> bool:
     return (path / MANIFEST).is_file()
 
 
-def save_universal(
-    folder: Path, classifier: Network, detector: Network, word_counts: Mapping[str, int]
-) -> None:
+def save_universal(folder: Path, classifier: Network, detector: Network, word_counts: Mapping[str, int]) -> None:
     classifier.save(folder / "classifier")
     detector.save(folder / "detector")
     write_json(folder / "words.json", word_counts)
@@ -36,14 +34,10 @@ def load_hardened(folder: Path, labels: Sequence[str] | None = None, precision: 
     manifest = read_versioned(folder / MANIFEST, FORMAT_VERSION)
     require_choice("defense", manifest["defense"], DEFENSES)
     if missing := [part for part in ("classifier", "detector", "words.json") if not (folder / part).exists()]:
-        raise UnfoolError(
-            f"{folder} lacks its {missing[0]}. Copy the whole folder that `unfool harden` wrote."
-        )
+        raise UnfoolError(f"{folder} lacks its {missing[0]}. Copy the whole folder that `unfool harden` wrote.")
     classifier = from_network(Network.load(folder / "classifier", CLASSIFIER), str(folder), labels, precision)
     speller = Speller(json.loads((folder / "words.json").read_bytes()))
-    return universal(
-        classifier, load_detector(folder, precision), speller, manifest["threshold"], manifest["share"]
-    )
+    return universal(classifier, load_detector(folder, precision), speller, manifest["threshold"], manifest["share"])
 
 
 def load_detector(path: Path, precision: str = "auto") -> Detector:

@@ -9,7 +9,7 @@ import numpy as np
 
 from unfool.defenses.detector import Detector
 from unfool.edits.synonyms import substitute_at_random
-from unfool.models.classifier import Classifier, Defense
+from unfool.models.classifier import Classifier, Defense, Drafts, DraftScorer
 from unfool.text.spans import Input, Text
 from unfool.text.spelling import Speller
 
@@ -17,10 +17,7 @@ SUBSTITUTED_SHARE = 0.25
 
 
 def _with_repair(classifier: Classifier, repair: Callable[[Input], Input]) -> Classifier:
-    draft = classifier.draft
-
-    def repaired_draft(pairs: Sequence[tuple[Input, Input]]) -> np.ndarray:
-        assert draft
+    def repaired(draft: DraftScorer, pairs: Sequence[tuple[Input, Input]]) -> np.ndarray:
         bases = {base: repair(base) for base in dict(pairs)}
         return draft([(bases[base], repair(edited)) for base, edited in pairs])
 
@@ -28,7 +25,7 @@ def _with_repair(classifier: Classifier, repair: Callable[[Input], Input]) -> Cl
         classifier,
         exact=lambda inputs: classifier.exact(list(map(repair, inputs))),
         fast=lambda inputs: classifier.fast(list(map(repair, inputs))),
-        draft=draft and repaired_draft,
+        drafts=classifier.drafts and Drafts(*(partial(repaired, draft) for draft in classifier.drafts)),
         gradients=None,
         network=None,
     )
@@ -47,10 +44,7 @@ def universal(
         distinct = list(dict.fromkeys(inputs))
         degrees = zip(distinct, detector(distinct, fast), strict=True)
         flagged = {item: Text.of(repair(item)) for item, degree in degrees if degree >= threshold}
-        drawn = [
-            substitute_at_random(flagged[item], share, rng).input if item in flagged else item
-            for item in inputs
-        ]
+        drawn = [substitute_at_random(flagged[item], share, rng).input if item in flagged else item for item in inputs]
         rows = {item: row for row, item in enumerate(dict.fromkeys(drawn))}
         return (classifier.fast if fast else classifier.exact)(list(rows))[[rows[item] for item in drawn]]
 
@@ -59,11 +53,9 @@ def universal(
         fingerprint=f"{classifier.fingerprint}-{detector.classifier.fingerprint}-{threshold}-{share}",
         exact=partial(score, fast=False),
         fast=partial(score, fast=True),
-        draft=None,
+        drafts=None,
         gradients=None,
         network=None,
         randomized=True,
-        defense=Defense(
-            "universal", classifier, _with_repair(classifier, repair), detector, threshold, 2, rng.seed
-        ),
+        defense=Defense("universal", classifier, _with_repair(classifier, repair), detector, threshold, 2, rng.seed),
     )

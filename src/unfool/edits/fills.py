@@ -18,9 +18,7 @@ _BEAM = 200  # combinations kept after each piece of a word
 def _real_words(spellings: Iterable[str]) -> list[str]:
     """Leave out special tokens, punctuation, loose endings and glued non-words."""
     words = (spelling.lstrip("Ġ▁").lower() for spelling in spellings)
-    return [
-        word for word in dict.fromkeys(words) if word.isalpha() and len(word) > 1 and lexicon().knows(word)
-    ]
+    return [word for word in dict.fromkeys(words) if word.isalpha() and len(word) > 1 and lexicon().knows(word)]
 
 
 def _combine(proposals: Proposals) -> list[str]:

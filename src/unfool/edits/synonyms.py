@@ -37,9 +37,7 @@ def synonyms(
 
     def offer(text: Text, word: Span, rng: Random) -> list[str]:
         if table is None:
-            found = lexicon().synonyms_of(
-                word.text, part_of_speech(text, word) if same_part else "nvar", loose
-            )
+            found = lexicon().synonyms_of(word.text, part_of_speech(text, word) if same_part else "nvar", loose)
         else:
             found = table.get(normal_form(word.text), [])
             found = same_part_of_speech(found, text, word) if same_part else found
@@ -73,9 +71,7 @@ def read_neighbours(path: Path) -> NeighbourTable:
     for record in read_records(path, ["word"]):
         match {column_key(name): value for name, value in record.items()}:
             case {"word": str(word), "neighbours": str() | list() as found}:
-                table[normal_form(word)] = (
-                    found.replace(",", " ").split() if isinstance(found, str) else found
-                )
+                table[normal_form(word)] = found.replace(",", " ").split() if isinstance(found, str) else found
             case _:
                 raise UnfoolError(
                     f"{path} holds {record!r:.80}. A synonym table needs rows such as "

@@ -49,18 +49,14 @@ def run_audit(
     if victim.randomized is None:
         victim = replace(victim, randomized=answers_vary(victim, checks))
     trials, plan = Trials(victim, settings, concurrency), Plan(attacks, victim, rows, settings, columns)
-    header = folder.begin(
-        _header(victim, rows, plan, settings, checks) | {"unlabelled": unlabelled}, overwrite
-    )
+    header = folder.begin(_header(victim, rows, plan, settings, checks) | {"unlabelled": unlabelled}, overwrite)
     if victim.defense and "defense" not in header:
         header["defense"] = clean_costs(victim, victim.defense, inputs)
 
     for position, name in enumerate(plan.names):
         earlier = plan.names[:position] if plan.is_suite else []
         settled = {
-            r["id"]
-            for r in folder.records()
-            if r["attack"] == name or (r["attack"] in earlier and not _stands(r))
+            r["id"] for r in folder.records() if r["attack"] == name or (r["attack"] in earlier and not _stands(r))
         }
         if not (waiting := [row for row in rows if row.id not in settled]):
             continue
@@ -85,9 +81,7 @@ def add_measures(folder: RunFolder, names: Sequence[str]) -> None:
         while batch := list(islice(records, 256)):
             broken = [record for record in batch if record["outcome"] == "broken"]
             for name in names if broken else ():
-                columns = COSTLY_MEASURES[name](
-                    [r["original"] for r in broken], [r["adversarial"] for r in broken]
-                )
+                columns = COSTLY_MEASURES[name]([r["original"] for r in broken], [r["adversarial"] for r in broken])
                 for column, values in columns.items():
                     for record, value in zip(broken, values, strict=True):
                         record["measures"][column] = value
@@ -126,9 +120,7 @@ def _varied_inputs(inputs: Sequence[Input]) -> list[Input]:
     """A few rows with misspelt copies, since a model may turn random only on text that looks tampered with."""
     rng = Random(0)
     texts = [Text.of(item) for item in sample(inputs, 8, seed=0)]
-    misspelt = [
-        t.replace_all({w: (random_typos(t, w, rng) or [w.text])[0] for w in t.words[::2]}) for t in texts
-    ]
+    misspelt = [t.replace_all({w: (random_typos(t, w, rng) or [w.text])[0] for w in t.words[::2]}) for t in texts]
     return [text.input for text in texts + misspelt]
 
 
@@ -163,9 +155,7 @@ def _header(
             "suite": plan.is_suite,
             "labels": victim.labels,
             "precision": victim.precision,
-            "model_fingerprint": victim.name
-            if victim.randomized and not victim.defense
-            else victim.fingerprint,
+            "model_fingerprint": victim.name if victim.randomized and not victim.defense else victim.fingerprint,
             "data_fingerprint": data.hexdigest()[:16],
         },
         "randomized": victim.randomized,

@@ -17,14 +17,11 @@ Measure = Callable[[Sequence[str], Sequence[str]], dict[str, list[float]]]
 
 def edit_sizes(text: Text) -> dict[str, float]:
     """The measures that cost nothing."""
-    before, after = (
-        [normal_form(word.text) for word in find_words(side)] for side in (text.original, text.string)
-    )
+    before, after = ([normal_form(word.text) for word in find_words(side)] for side in (text.original, text.string))
     words = set(text.words)
     # An edit of one word is one change; an addition or a rewrite counts its words.
     changes = sum(
-        1 if span in words else Levenshtein.distance(span.text.split(), new.split())
-        for span, new in text.edits
+        1 if span in words else Levenshtein.distance(span.text.split(), new.split()) for span, new in text.edits
     )
     return {
         "perturbation_rate": changes / max(1, len(before)),
@@ -58,11 +55,7 @@ def _grammar(originals: Sequence[str], edited: Sequence[str]) -> dict[str, list[
     def errors(text: str) -> int:
         return len(linter.lint(text, language=harper.Language.PLAINTEXT))
 
-    return {
-        "added_grammar_errors": [
-            errors(new) - errors(old) for old, new in zip(originals, edited, strict=True)
-        ]
-    }
+    return {"added_grammar_errors": [errors(new) - errors(old) for old, new in zip(originals, edited, strict=True)]}
 
 
 COSTLY_MEASURES: dict[str, Measure] = {

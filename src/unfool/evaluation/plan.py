@@ -1,7 +1,7 @@
 """From the names that a user gives to attacks that are ready to run."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import fields, replace
 from pathlib import Path
 
 from unfool.attacks import constraints
@@ -34,12 +34,13 @@ class Plan:
         self.names = list(self._recipes)
         training = read_rows(settings.train_data, columns, labelled=False) if settings.train_data else rows
         self._detector = load_detector(Path(settings.detector)) if settings.detector else None
+        shared = {field.name for field in fields(Kit)} & {field.name for field in fields(Settings)}
         self._kit = Kit(
             victim,
             [row.input for row in rows],
             [row.input for row in training],
             table=read_neighbours(Path(settings.synonyms)) if settings.synonyms else None,
-            **{name: getattr(settings, name) for name in _SHARED_WITH_KIT},
+            **{name: getattr(settings, name) for name in shared},
         )
 
     def build(self, name: str) -> Attack:
@@ -59,17 +60,6 @@ class Plan:
         return replace(attack, constraints=tuple(dict.fromkeys([*attack.constraints, *added])))
 
 
-_SHARED_WITH_KIT = (
-    "seed",
-    "budget",
-    "swift_edits",
-    "sentence_encoder",
-    "masked_lm",
-    "causal_lm",
-    "paraphraser",
-)
-
-
 def _recipes(wanted: Attacks) -> dict[str, Callable[[Kit], Attack]]:
     if isinstance(wanted, Mapping):
         return {name: _own(name, attack) for name, attack in wanted.items()}
@@ -85,7 +75,5 @@ def _recipes(wanted: Attacks) -> dict[str, Callable[[Kit], Attack]]:
 
 def _own(name: str, attack: object) -> Callable[[Kit], Attack]:
     if not isinstance(attack, Attack):
-        raise UnfoolError(
-            f"{name} is not an Attack. Wrap a function that edits a word: unfool.Attack(function)."
-        )
+        raise UnfoolError(f"{name} is not an Attack. Wrap a function that edits a word: unfool.Attack(function).")
     return lambda kit: attack

@@ -25,9 +25,7 @@ def _predict(model: Classifier, rows: Sequence[Row]) -> Iterator[dict[str, Any]]
     for index, (row, scores) in enumerate(zip(rows, model(inputs), strict=True)):
         label = int(scores.argmax())
         text = (
-            {"text": row.input}
-            if isinstance(row.input, str)
-            else {"premise": row.input[0], "hypothesis": row.input[1]}
+            {"text": row.input} if isinstance(row.input, str) else {"premise": row.input[0], "hypothesis": row.input[1]}
         )
         answer = {
             "id": row.id,

@@ -27,15 +27,11 @@ class RunFolder:
             with FileLock(self.path / ".lock", blocking=False):
                 yield
         except Timeout as error:
-            raise UnfoolError(
-                f"Another audit is writing to {self.path}. Wait, or choose another --out."
-            ) from error
+            raise UnfoolError(f"Another audit is writing to {self.path}. Wait, or choose another --out.") from error
 
     def header(self) -> dict[str, Any]:
         if not self.header_file.is_file():
-            raise UnfoolError(
-                f"{self.path} holds no audit (no run.json). Give a folder that `unfool audit` wrote."
-            )
+            raise UnfoolError(f"{self.path} holds no audit (no run.json). Give a folder that `unfool audit` wrote.")
         return read_versioned(self.header_file, FORMAT_VERSION)
 
     def begin(self, header: dict[str, Any], overwrite: bool) -> dict[str, Any]:
@@ -57,9 +53,7 @@ class RunFolder:
                     "Choose another --out, or pass --overwrite to discard it."
                 )
         self.results_file.touch()
-        self.rewrite(
-            record for record in self.records() if record["outcome"] != "error"
-        )  # errors get a new try
+        self.rewrite(record for record in self.records() if record["outcome"] != "error")  # errors get a new try
         return stored
 
     def records(self) -> Iterator[Record]:

@@ -33,6 +33,7 @@ class Settings:
     masked_lm: str = Kit.masked_lm
     causal_lm: str = Kit.causal_lm
     paraphraser: str = Kit.paraphraser
+    autoencoder: str = Kit.autoencoder
 
     def __post_init__(self) -> None:
         require_choice("protocol", self.protocol, PROTOCOLS)

@@ -26,7 +26,7 @@ class RowResult:
         self.clean = max(self.clean, record["clean"]) if record["outcome"] == "error" else record["clean"]
         self.accuracy = min(self.accuracy, record["accuracy"])
         self.resubmission = max(self.resubmission, record.get("resubmission", 1 - record["accuracy"]))
-        self.right_or_flagged = min(self.right_or_flagged, record.get("right_or_flagged", record["accuracy"]))
+        self.right_or_flagged = min(self.right_or_flagged, float(record.get("right_or_flagged", record["accuracy"])))
 
 
 def _columns() -> dict[str, list[float]]:
@@ -120,9 +120,7 @@ def summarize(header: dict[str, Any], records: Iterable[Record]) -> dict[str, An
         "unlabelled": header["unlabelled"],
         "randomized": header["randomized"],
         "classes": {
-            name: _accuracies(
-                [row for row in rows if row.label == number], "clean_recall", "recall_under_attack"
-            )
+            name: _accuracies([row for row in rows if row.label == number], "clean_recall", "recall_under_attack")
             for number, name in enumerate(settings["labels"])
         },
         "attacks": {

@@ -35,19 +35,13 @@ class Trials:
             for label in (settings.only_class, settings.target, settings.threshold_class)
         )
         if self._only is not None and self._only == self._target:
-            raise UnfoolError(
-                "--only-class and --target name the same class, which leaves nothing to attack."
-            )
-        self._threshold = (
-            None if settings.threshold is None else self._decision_rule(settings.threshold, watched)
-        )
+            raise UnfoolError("--only-class and --target name the same class, which leaves nothing to attack.")
+        self._threshold = None if settings.threshold is None else self._decision_rule(settings.threshold, watched)
         self._clean_scores: dict[int, np.ndarray] = {}
 
     def _decision_rule(self, value: float, label: int | None) -> Threshold:
         if not self._victim.has_scores:
-            raise UnfoolError(
-                f"{self._victim.name} gives labels only, so no threshold applies. Drop --threshold."
-            )
+            raise UnfoolError(f"{self._victim.name} gives labels only, so no threshold applies. Drop --threshold.")
         label = self._only if label is None else label
         if label is None and len(self._victim.labels) > 2:
             raise UnfoolError("Say which class --threshold is for, with --threshold-class.")
@@ -55,20 +49,14 @@ class Trials:
 
     def run(self, name: str, attack: Attack, rows: Iterable[Row]) -> Iterator[Record]:
         """Yield each row's record as it finishes."""
-        strategies = choose_strategies(
-            attack, self._victim, self._settings.protocol, self._settings.strategies
-        )
+        strategies = choose_strategies(attack, self._victim, self._settings.protocol, self._settings.strategies)
         if not strategies:
-            raise UnfoolError(
-                f"No strategy that you named applies to {name} on this model. Add --strategy direct."
-            )
+            raise UnfoolError(f"No strategy that you named applies to {name} on this model. Add --strategy direct.")
         return run_pooled((self._trial(row, name, strategies) for row in rows), self._concurrency)
 
     def _trial(self, row: Row, name: str, strategies: dict[str, Strategy]) -> Steps[Record]:
         text = Text.of(row.input)
-        record: Record = {"id": row.id, "attack": name} | (
-            {} if text.premise is None else {"premise": text.premise}
-        )
+        record: Record = {"id": row.id, "attack": name} | ({} if text.premise is None else {"premise": text.premise})
         record |= {"original": text.original, "adversarial": None, "label": row.label}
         record |= {"label_name": self._victim.labels[row.label], "outcome": "error", "stop_reason": "error"}
         record |= {"queries": 0, "clean": 0.0, "accuracy": 0.0}
@@ -82,9 +70,7 @@ class Trials:
         victim, goal = self._victim, Goal(row.label, self._target, self._threshold)
         paper = self._settings.protocol == "paper"
         if row.id not in self._clean_scores:
-            self._clean_scores[row.id] = (
-                yield from score(text, victim, goal, 1 if paper else SCORING_DRAWS)
-            ).scores
+            self._clean_scores[row.id] = (yield from score(text, victim, goal, 1 if paper else SCORING_DRAWS)).scores
         scores = self._clean_scores[row.id]
         clean = Verdict(text, scores, float((goal.decisions(scores) == row.label).mean()))
         record["clean"] = clean.accuracy
@@ -143,9 +129,7 @@ class Trials:
             return (yield from score(probe.success[0], victim, probe.goal, 1)) if probe.success else clean
         return (yield from strongest([*probe.contenders, clean.text], victim, probe.goal))
 
-    def _conclude(
-        self, record: Record, goal: Goal, verdicts: dict[str, Verdict], reports: dict[str, Record]
-    ) -> None:
+    def _conclude(self, record: Record, goal: Goal, verdicts: dict[str, Verdict], reports: dict[str, Record]) -> None:
         """Keep the worst result. It is picked by the choosing draws, so that luck in scoring cannot pick it."""
         name = max(verdicts, key=lambda name: (verdicts[name].broken, verdicts[name].strength))
         worst, reason = verdicts[name], reports[name]["stop_reason"]

@@ -59,9 +59,5 @@ def strongest(texts: Sequence[Text], victim: Classifier, goal: Goal) -> Steps[Ve
     if unflagged[:1] == order[:1]:
         safe = verdict.accuracy
     else:
-        safe = (
-            (yield from score(texts[unflagged[0]], victim, goal, SCORING_DRAWS)).accuracy
-            if unflagged
-            else 1.0
-        )
+        safe = (yield from score(texts[unflagged[0]], victim, goal, SCORING_DRAWS)).accuracy if unflagged else 1.0
     return verdict._replace(strength=float(won[order[0]]), right_or_flagged=safe)

@@ -39,10 +39,7 @@ def _attack_warnings(attack: dict[str, Any]) -> Iterator[str]:
         yield f"{short} of {attacked} searches ran out of budget, so the accuracy is an upper bound. Raise --budget."
     if empty := reasons.get("nothing_to_edit"):
         yield f"{empty} text(s) had nothing to edit."
-    if (
-        attacked > reasons.get("nothing_to_edit", 0)
-        and reasons.get("no_candidates", 0) + (empty or 0) == attacked
-    ):
+    if attacked > reasons.get("nothing_to_edit", 0) and reasons.get("no_candidates", 0) + (empty or 0) == attacked:
         yield "no edit was possible for any text, so it tested nothing. Are the texts English, and long enough?"
     for strategy, meaning in _MISLED.items():
         gained = attack["strategies"].get(strategy, {}).get("broken_where_direct_failed", 0)

@@ -10,17 +10,17 @@ from unfool.attacks.recipes import RECIPES, Kit
 from unfool.data.rows import Row
 from unfool.defenses.detector import DETECTOR_LABELS
 from unfool.defenses.folder import load_hardened, save_universal
-from unfool.evaluation.predictions import clean_accuracy
-from unfool.storage import write_json
 from unfool.defenses.universal import SUBSTITUTED_SHARE
 from unfool.edits.synonyms import substitute_at_random
 from unfool.errors import UnfoolError, require_choice
+from unfool.evaluation.predictions import clean_accuracy
 from unfool.evaluation.settings import Settings
 from unfool.evaluation.trial import Trials
 from unfool.models.classifier import Classifier
 from unfool.models.network import Network
 from unfool.models.similarity import SENTENCE_ENCODER
 from unfool.progress import track
+from unfool.storage import write_json
 from unfool.text.spans import Text, editable_field
 from unfool.text.spelling import count_words
 from unfool.training.classifier import name_classes, new_classifier

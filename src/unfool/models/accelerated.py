@@ -1,7 +1,7 @@
 """The fast copy of a transformers classifier that searches run on."""
 
 import copy
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from unfool.models.network import Network, to_numpy
 from unfool.models.packed_encoder import FAMILIES, PackedEncoder
-from unfool.models.packing import Tokens, changed_range, pack
+from unfool.models.packing import DRAFT_TOKENS, Tokens, pack
 from unfool.models.precision import fast_linear
 from unfool.text.spans import Input
 
@@ -38,9 +38,7 @@ class Accelerated:
         packs = can_pack(network.model)
         for self.precision in dict.fromkeys([precision, "fp32"]):
             self._packed = PackedEncoder(network.model, self.precision, samples) if packs else None
-            self._padded = (
-                network.model if packs else _with_fast_layers(network.model, self.precision, samples)
-            )
+            self._padded = network.model if packs else _with_fast_layers(network.model, self.precision, samples)
             drift = np.abs(self.logits(SAMPLE_TEXTS) - expected).mean()
             if drift <= _MAX_DRIFT * np.abs(expected).mean():
                 break
@@ -52,51 +50,39 @@ class Accelerated:
         order = sorted(range(len(texts)), key=lambda index: len(texts[index].ids))
         return self._run_packed(self._packed, [[texts[index]] for index in order])[np.argsort(order)]
 
-    def draft_logits(self, pairs: Sequence[tuple[Input, Input]]) -> np.ndarray:
-        """Logits of each edited input, taking its tokens far from the edit to be as they are in the base."""
+    def draft_logits(self, pairs: Sequence[tuple[Input, Input]], rough: bool) -> np.ndarray:
+        """Logits of each edited input, taking its tokens far from the edit to be as they are in the base.
+
+        A rough draft does so in all layers, and a close one in the lower layers only.
+        """
         assert self._packed is not None
         members: dict[Input, list[int]] = {}
         for index, (base, _) in enumerate(pairs):
             members.setdefault(base, []).append(index)
-        tokenize = self._network.tokenize
-        families = (tokenize([base, *(pairs[i][1] for i in indices)]) for base, indices in members.items())
-        split = [part for family in families for part in _split_family(family, self._network.token_cap)]
-        is_draft = [position > 0 for family in split for position in range(len(family))]
+        # Attention gathers a copy of the base's rows for each draft, so large families are split.
+        tokens = self._network.token_cap * (16 if rough else 4)
+        families = []
+        for base, indices in members.items():
+            first, *drafts = self._network.tokenize([base, *(pairs[index][1] for index in indices)])
+            size = max(1, tokens // len(first.ids))
+            families += [[first, *drafts[start : start + size]] for start in range(0, len(drafts), size)]
         order = [index for indices in members.values() for index in indices]
-        return self._run_packed(self._packed, split)[is_draft][np.argsort(order)]
+        return self._run_packed(self._packed, families, unshare=not rough)[np.argsort(order)]
 
     @torch.inference_mode()
-    def _run_packed(self, encoder: PackedEncoder, families: list[list[Tokens]]) -> np.ndarray:
-        """A family is a text followed by its drafts, and stays within one batch."""
-        logits: list[Tensor] = []
-        texts: list[Tokens] = []
-        bases: list[int | None] = []
-        rows = 0
-        for number, (base, *drafts) in enumerate(families, 1):
-            bases += [None] + [len(texts)] * len(drafts)
-            texts += [base, *drafts]
-            rows += len(base.ids) + sum(_draft_rows(base, draft) for draft in drafts)
-            if rows >= self._network.token_cap // 2 or number == len(families):
-                logits.append(encoder(pack(texts, bases, self._network.device)))
-                texts, bases, rows = [], [], 0
+    def _run_packed(self, encoder: PackedEncoder, families: list[list[Tokens]], unshare: bool = False) -> np.ndarray:
+        logits, start, rows = [], 0, 0
+        for end, (base, *drafts) in enumerate(families, 1):
+            rows += len(base.ids) + len(drafts) * (len(base.ids) // 2 if unshare else DRAFT_TOKENS)
+            if rows >= self._network.token_cap * 3 // 4 or end == len(families):
+                logits.append(encoder(pack(families[start:end], self._network.device, unshare)))
+                start, rows = end, 0
         return to_numpy(torch.cat(logits))
 
 
 def can_pack(model: Any) -> bool:
     plain_attention = not getattr(model.config, "is_decoder", False)
     return type(model).__name__ in FAMILIES and model.dtype == torch.float32 and plain_attention
-
-
-def _draft_rows(base: Tokens, draft: Tokens) -> int:
-    return 1 + len(changed_range(base.ids, draft.ids)[0])
-
-
-def _split_family(family: list[Tokens], token_cap: int) -> Iterator[list[Tokens]]:
-    """Bound the memory of attention, where each draft gathers a copy of its base's rows."""
-    base, *drafts = family
-    size = max(1, 16 * token_cap // len(base.ids))
-    for start in range(0, len(drafts), size):
-        yield [base, *drafts[start : start + size]]
 
 
 def _watch_linear_layers(network: Network, texts: list[Tokens]) -> tuple[np.ndarray, dict[Any, Tensor]]:

@@ -15,6 +15,16 @@ Scorer = Callable[[Sequence[Input]], np.ndarray]
 """Inputs to one row of log-probabilities each."""
 
 
+DraftScorer = Callable[[Sequence[tuple[Input, Input]]], np.ndarray]
+
+
+class Drafts(NamedTuple):
+    """Cheap scores for (base, edited) inputs that differ in one place."""
+
+    rough: DraftScorer  # good enough to draw up a shortlist
+    close: DraftScorer  # good enough to steer by, at about half of the full cost
+
+
 class Defense(NamedTuple):
     """The insides of a hardened model, which the worst-case audit is allowed to know."""
 
@@ -38,8 +48,7 @@ class Classifier:
     """The model as its owner runs it. Every verdict comes from here."""
     fast: Scorer
     """The same in the fastest precision, for searching."""
-    draft: Callable[[Sequence[tuple[Input, Input]]], np.ndarray] | None = None
-    """Rough, cheap scores for (base, edited) inputs that differ in one place."""
+    drafts: Drafts | None = None
     gradients: WordGradients | None = None
     visible_length: Callable[[Input], int] = field(default=lambda item: len(editable_field(item)))
     unknown_token: str = "[UNK]"
@@ -81,7 +90,5 @@ def log_probabilities(logits: np.ndarray) -> np.ndarray:
 def renamed(own: tuple[str, ...], given: Sequence[str] | None) -> tuple[str, ...]:
     """The user's names for a model's classes, if there are any."""
     if given and len(given) != len(own):
-        raise UnfoolError(
-            f"--labels names {len(given)} classes, but the model has {len(own)}: {', '.join(own)}."
-        )
+        raise UnfoolError(f"--labels names {len(given)} classes, but the model has {len(own)}: {', '.join(own)}.")
     return tuple(given or own)

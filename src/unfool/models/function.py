@@ -39,13 +39,9 @@ def import_object(reference: str) -> Any:
     try:
         spec.loader.exec_module(module)
     except Exception as error:
-        raise UnfoolError(
-            f"{file} raised {type(error).__name__}: {error}. Check that Python can run it."
-        ) from error
+        raise UnfoolError(f"{file} raised {type(error).__name__}: {error}. Check that Python can run it.") from error
     if not hasattr(module, name):
-        defined = [
-            key for key, value in vars(module).items() if getattr(value, "__module__", None) == spec.name
-        ]
+        defined = [key for key, value in vars(module).items() if getattr(value, "__module__", None) == spec.name]
         raise UnfoolError(f"{file} does not define {name!r}. It defines: {', '.join(defined) or 'nothing'}.")
     return getattr(module, name)
 
@@ -71,9 +67,7 @@ def from_function(function: Any, name: str, labels: Sequence[str] | None, rows: 
             answers += as_answers(output, len(part))
         return answers
 
-    answers = _first_answers(
-        answer, [row.input for row in sample(rows, _SETTLING_ROWS, seed=0)] or SAMPLE_TEXTS
-    )
+    answers = _first_answers(answer, [row.input for row in sample(rows, _SETTLING_ROWS, seed=0)] or SAMPLE_TEXTS)
     read = OutputReader.settle(answers, labels, [row.label for row in rows])
     first_scores = read(answers)
 

@@ -31,9 +31,7 @@ class WordGradients:
                     logits = network.model(inputs_embeds=vectors, **batch).logits
                 if logits.shape[1] == 1:
                     logits = torch.nn.functional.pad(logits, (1, 0))
-                pairs = logits.gather(
-                    1, torch.tensor([questions[i][1:] for i in indices], device=network.device)
-                )
+                pairs = logits.gather(1, torch.tensor([questions[i][1:] for i in indices], device=network.device))
                 (slopes,) = torch.autograd.grad((pairs[:, 0] - pairs[:, 1]).sum(), vectors)
             for index, slope in zip(indices, to_numpy(slopes), strict=True):
                 offsets = np.array(network.offsets(questions[index][0]), dtype=int).reshape(-1, 3)
@@ -42,12 +40,8 @@ class WordGradients:
 
     def embed(self, words: Sequence[str]) -> np.ndarray:
         """The sum of the embeddings of each word's pieces."""
-        pieces = self._network.tokenizer([f" {word}" for word in words], add_special_tokens=False)[
-            "input_ids"
-        ]
+        pieces = self._network.tokenizer([f" {word}" for word in words], add_special_tokens=False)["input_ids"]
         device = self._network.device
         ids = torch.tensor([piece for word in pieces for piece in word], dtype=torch.long, device=device)
         starts = torch.tensor(np.cumsum([0, *map(len, pieces[:-1])]), device=device)
-        return to_numpy(
-            torch.nn.functional.embedding_bag(ids, self._embeddings.weight.detach(), starts, mode="sum")
-        )
+        return to_numpy(torch.nn.functional.embedding_bag(ids, self._embeddings.weight.detach(), starts, mode="sum"))

@@ -24,9 +24,7 @@ def fill_batches(lengths: Sequence[int], cap: int, slack: float = 1.25) -> Itera
     """
     batch: list[int] = []
     for index in sorted(range(len(lengths)), key=lengths.__getitem__):
-        if batch and (
-            (len(batch) + 1) * lengths[index] > cap or lengths[index] > slack * lengths[batch[0]] + 2
-        ):
+        if batch and ((len(batch) + 1) * lengths[index] > cap or lengths[index] > slack * lengths[batch[0]] + 2):
             yield batch
             batch = []
         batch.append(index)
@@ -79,9 +77,7 @@ class Network:
     def tokenize(self, inputs: Sequence[Input]) -> list[Tokens]:
         if not inputs:
             return []
-        encoded = self.tokenizer(
-            list(inputs), truncation=True, max_length=self.window, return_attention_mask=False
-        )
+        encoded = self.tokenizer(list(inputs), truncation=True, max_length=self.window, return_attention_mask=False)
         ids = encoded["input_ids"]
         types = encoded.get("token_type_ids") or [[0] * len(row) for row in ids]
         return list(map(Tokens, ids, types))
@@ -91,7 +87,7 @@ class Network:
         encoded = self.tokenizer([item], truncation=True, max_length=self.window, return_offsets_mapping=True)
         field = 0 if premise_of(item) is None else 1
         places = zip(encoded.sequence_ids(0), encoded["offset_mapping"][0], strict=True)
-        return [(position, *offset) for position, (owner, offset) in enumerate(places) if owner == field]
+        return [(position, start, end) for position, (owner, (start, end)) in enumerate(places) if owner == field]
 
     def visible_length(self, item: Input) -> int:
         """How many characters of the editable field fit in the window."""

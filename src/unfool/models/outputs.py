@@ -23,9 +23,7 @@ class OutputReader:
     keys: tuple[Any, ...] = ()  # of dictionary answers, in class order
 
     @classmethod
-    def settle(
-        cls, answers: list[Any], given: Sequence[str] | None, data_labels: Sequence[object]
-    ) -> "OutputReader":
+    def settle(cls, answers: list[Any], given: Sequence[str] | None, data_labels: Sequence[object]) -> "OutputReader":
         first = answers[0]
         if all(isinstance(answer, str | int) for answer in answers):
             return cls("labels", tuple(given or _label_names(answers, data_labels)))
@@ -47,9 +45,7 @@ class OutputReader:
         else:
             scores = _matrix(answers, self.keys)
             if max(2, scores.shape[1]) != len(self.labels):
-                raise ModelError(
-                    f"The model gave {scores.shape[1]} scores for a text; expected {len(self.labels)}."
-                )
+                raise ModelError(f"The model gave {scores.shape[1]} scores for a text; expected {len(self.labels)}.")
             if self.kind == "logits":
                 return log_probabilities(scores)
             scores = _distribution(scores)
@@ -61,9 +57,7 @@ def as_answers(output: Any, count: int) -> list[Any]:
     output = output.tolist() if hasattr(output, "tolist") else output
     if not isinstance(output, Sequence) or isinstance(output, str) or len(output) != count:
         received = f"{len(output)} rows" if isinstance(output, list | tuple) else f"{output!r:.60}"
-        raise ModelError(
-            f"The model gave {received} for {count} text(s); expected {count}. Return one row per text."
-        )
+        raise ModelError(f"The model gave {received} for {count} text(s); expected {count}. Return one row per text.")
     return [_plain(answer.tolist() if hasattr(answer, "tolist") else answer) for answer in output]
 
 
@@ -83,9 +77,7 @@ def _label_names(answers: list[Any], data_labels: Sequence[object]) -> tuple[str
     if numbered == all(name.isdecimal() for name in known):
         return class_names([*own, *known, *(("0", "1") if numbered and set(own) <= {"0", "1"} else ())])
     if len(own) < max(2, len(known)):
-        raise UnfoolError(
-            f"The model answered only {', '.join(own)}. Name all its classes, as in --labels ham,spam."
-        )
+        raise UnfoolError(f"The model answered only {', '.join(own)}. Name all its classes, as in --labels ham,spam.")
     return own
 
 

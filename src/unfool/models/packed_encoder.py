@@ -13,6 +13,9 @@ from torch import Tensor, nn
 from unfool.models.packing import Group, Packed
 from unfool.models.precision import fast_linear
 
+# In the lower layers an edit mostly affects its neighbours; higher up it reaches every token.
+_SHARED_DEPTH = 0.7
+
 
 class _Family(NamedTuple):
     """Where an architecture keeps its parts."""
@@ -43,9 +46,7 @@ FAMILIES = {
 
 
 class _Layer:
-    def __init__(
-        self, parts: tuple[Any, ...], heads: int, precision: str, samples: Mapping[Any, Tensor]
-    ) -> None:
+    def __init__(self, parts: tuple[Any, ...], heads: int, precision: str, samples: Mapping[Any, Tensor]) -> None:
         query, key, value, mix, self._norm, expand, self._activation, contract, self._final_norm = parts
         self._heads = heads
         self._project, self._mix, self._expand, self._contract = (
@@ -92,7 +93,10 @@ class PackedEncoder:
         columns = {"input_ids": batch.ids[:, None], "position_ids": batch.positions[:, None] + first_position}
         if hasattr(embeddings, "token_type_embeddings"):
             columns["token_type_ids"] = batch.types[:, None]
-        rows = embeddings(**columns)[:, 0]
-        for layer in self._layers:
-            rows = layer(rows, batch.groups, batch.first_rows if layer is self._layers[-1] else None)
+        rows, layout = embeddings(**columns)[:, 0], batch.layout
+        for number, layer in enumerate(self._layers):
+            if batch.unshared and number == int(_SHARED_DEPTH * len(self._layers)):
+                copied, layout = batch.unshared
+                rows = rows[copied]
+            rows = layer(rows, layout.groups, layout.first_rows if layer is self._layers[-1] else None)
         return self._family.head(self._model, rows)

@@ -1,7 +1,8 @@
 """Laying out a batch as one matrix of tokens, with no padding."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +10,7 @@ import torch
 from torch import Tensor
 
 _REACH = 1  # tokens on each side of an edit that a draft computes again
+DRAFT_TOKENS = 5  # that makes about so many in all, with the class token
 
 
 class Tokens(NamedTuple):
@@ -23,12 +25,18 @@ class Group(NamedTuple):
     keys: Tensor
 
 
+class Layout(NamedTuple):
+    groups: list[Group]
+    first_rows: Tensor  # of the class tokens whose answers are wanted
+
+
 class Packed(NamedTuple):
     ids: Tensor
     types: Tensor
     positions: Tensor
-    groups: list[Group]
-    first_rows: Tensor  # of each text's class token
+    layout: Layout
+    unshared: tuple[Tensor, Layout] | None
+    """For the layers where drafts stop sharing rows: which rows to copy, and their layout after that."""
 
 
 def _common_prefix(one: list[int], other: list[int]) -> int:
@@ -36,45 +44,55 @@ def _common_prefix(one: list[int], other: list[int]) -> int:
     return next((index for index, (a, b) in pairs if a != b), min(len(one), len(other)))
 
 
-def changed_range(base: list[int], edited: list[int]) -> tuple[range, int]:
-    """Positions of `edited` around its difference from `base`, and how far the tail has moved."""
+def changed_range(base: list[int], edited: list[int]) -> range:
+    """Positions of `edited` around its difference from `base`."""
     head = _common_prefix(base, edited)
     tail = _common_prefix(base[head:][::-1], edited[head:][::-1])
-    changed = range(max(1, head - _REACH), min(len(edited), len(edited) - tail + _REACH))
-    return changed, len(edited) - len(base)
+    return range(max(1, head - _REACH), min(len(edited), len(edited) - tail + _REACH))
 
 
-def pack(texts: Sequence[Tokens], bases: Sequence[int | None], device: torch.device) -> Packed:
-    """Give each token a row.
+def pack(families: Sequence[Sequence[Tokens]], device: torch.device, unshare: bool = False) -> Packed:
+    """Give each token a row. A family is one text, or a base followed by drafts of edits to it.
 
-    A text whose entry in `bases` names an earlier text is a draft. Only its class token and the
-    tokens around its edit get rows; for the others it attends to the rows of its base.
+    Of a draft, only the class token and the tokens around its edit get rows; for the others it
+    attends to the rows of its base. Answers are wanted for drafts and lone texts, not for bases.
     """
     ids: list[int] = []
     types: list[int] = []
     positions: list[int] = []
-    first_rows: list[int] = []
-    shapes: dict[tuple[int, int], list[tuple[range, list[int]]]] = defaultdict(list)
-    for text, base in zip(texts, bases, strict=True):
-        first, length = len(ids), len(text.ids)
-        if base is None:
-            own, keys = list(range(length)), list(range(first, first + length))
-        else:
-            changed, moved = changed_range(texts[base].ids, text.ids)
-            own, lent = [0, *changed], first_rows[base]
-            keys = [
-                *range(first, first + len(own)),
-                *range(lent + 1, lent + changed.start),
-                *range(lent + changed.stop - moved, lent + length - moved),
-            ]
-        first_rows.append(first)
-        ids += [text.ids[position] for position in own]
-        types += [text.types[position] for position in own]
-        positions += own
-        shapes[len(own), len(keys)].append((range(first, len(ids)), keys))
+    members: list[tuple[range, Sequence[int]]] = []  # each text's own rows, and the rows that it attends to
+    wanted: list[Sequence[int]] = []
+    for family in families:
+        base, lent = family[0], len(ids)
+        for number, text in enumerate(family):
+            changed = changed_range(base.ids, text.ids) if number else range(1, len(text.ids))
+            own = [0, *changed]
+            rows = range(len(ids), len(ids) + len(own))
+            tail = lent + changed.stop + len(base.ids) - len(text.ids)
+            keys = [*rows, *range(lent + 1, lent + changed.start), *range(tail, lent + len(base.ids))]
+            members.append((rows, keys))
+            if number or len(family) == 1:
+                wanted.append(keys)
+            ids += [text.ids[position] for position in own]
+            types += [text.types[position] for position in own]
+            positions += own
 
     def tensor(values: Sequence[object]) -> Tensor:
         return torch.from_numpy(np.array(values, dtype=np.int64)).to(device)
 
-    groups = [Group(*map(tensor, zip(*members, strict=True))) for members in shapes.values()]
-    return Packed(tensor(ids), tensor(types), tensor(positions), groups, tensor(first_rows))
+    def layout(texts: Iterable[tuple[range, Sequence[int]]], answered: Iterable[Sequence[int]]) -> Layout:
+        shapes = defaultdict(list)
+        for rows, keys in texts:
+            shapes[len(rows), len(keys)].append((rows, keys))
+        groups = [Group(*map(tensor, zip(*shape, strict=True))) for shape in shapes.values()]
+        return Layout(groups, tensor([keys[0] for keys in answered]))
+
+    unshared = None
+    if unshare:
+        ends = accumulate(map(len, wanted))
+        whole = [range(end - len(keys), end) for keys, end in zip(wanted, ends, strict=True)]
+        unshared = (
+            tensor([row for keys in wanted for row in keys]),
+            layout(zip(whole, whole, strict=True), whole),
+        )
+    return Packed(tensor(ids), tensor(types), tensor(positions), layout(members, wanted), unshared)

@@ -1,7 +1,7 @@
 """Runs many searches at once, so that each model gets one large call a round."""
 
 from collections import defaultdict
-from collections.abc import Callable, Generator, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any, NamedTuple, TypeVar
 
@@ -16,15 +16,15 @@ DEFAULT_WINDOW = 64
 
 class Request(NamedTuple):
     model: Model
-    items: Sequence[Hashable]
+    items: Sequence[Any]
     fresh: bool  # each item needs an answer of its own, even if it repeats another
 
 
-Steps = Generator[Request, list[Any], T]
+Steps = Generator[Request, Any, T]
 """Code written for one example. It yields requests, receives their answers and returns a T."""
 
 
-def ask(model: Model, items: Sequence[Hashable], fresh: bool = False) -> Steps[list[Any]]:
+def ask(model: Model, items: Sequence[Any], fresh: bool = False) -> Steps[list[Any]]:
     return (yield Request(model, items, fresh)) if items else []
 
 

@@ -2,13 +2,13 @@
 
 import hashlib
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 
 from unfool.errors import ModelError, UnfoolError, require_choice
 from unfool.models.accelerated import Accelerated, can_pack
-from unfool.models.classifier import Classifier, log_probabilities, renamed
+from unfool.models.classifier import Classifier, Drafts, log_probabilities, renamed
 from unfool.models.gradients import WordGradients
 from unfool.models.network import Network, to_numpy
 from unfool.models.precision import PRECISIONS, fastest_precision, supports_int8
@@ -29,6 +29,7 @@ def from_network(
     require_choice("precision", precision, PRECISIONS)
     if precision == "int8" and not supports_int8(network.device):
         raise UnfoolError("int8 needs an x86 processor with AVX2. Use --precision auto.")
+    drafting = can_pack(network.model) and precision != "fp32"
     precision = fastest_precision(network.device) if precision == "auto" else precision
     if config.pad_token_id is None:  # decoder models find a padded text's last token by it
         config.pad_token_id = network.tokenizer.eos_token_id
@@ -36,15 +37,13 @@ def from_network(
 
     def exact(inputs: Sequence[Input]) -> np.ndarray:
         try:
-            logits = network.map(
-                network.tokenize(inputs), lambda batch, _: to_numpy(network.model(**batch).logits)
-            )
+            logits = network.map(network.tokenize(inputs), lambda batch, _: to_numpy(network.model(**batch).logits))
         except (TypeError, ValueError, IndexError, RuntimeError) as error:
             raise ModelError(f"{name} raised {type(error).__name__}: {error}") from error
         return log_probabilities(np.array(logits))
 
-    def draft(pairs: Sequence[tuple[Input, Input]]) -> np.ndarray:
-        return log_probabilities(accelerated().draft_logits(pairs))
+    def draft(pairs: Sequence[tuple[Input, Input]], rough: bool) -> np.ndarray:
+        return log_probabilities(accelerated().draft_logits(pairs, rough))
 
     own = tuple(config.id2label[number] for number in range(config.num_labels))
     return Classifier(
@@ -53,7 +52,7 @@ def from_network(
         labels=renamed(own if len(own) > 1 else (f"not {own[0]}", own[0]), labels),
         exact=exact,
         fast=lambda inputs: log_probabilities(accelerated().logits(inputs)),
-        draft=draft if can_pack(network.model) else None,
+        drafts=Drafts(partial(draft, rough=True), partial(draft, rough=False)) if drafting else None,
         gradients=WordGradients(network) if network.tokenizer.is_fast else None,
         visible_length=network.visible_length,
         unknown_token=network.tokenizer.unk_token or "[UNK]",

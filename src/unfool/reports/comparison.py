@@ -11,9 +11,7 @@ from unfool.reports.wording import Table, percent
 def compare(runs: Mapping[str, RunFolder], title: str = "Comparison") -> Table:
     """Runs over the same rows as the first are tested against it, row by row."""
     headers = [folder.header() for folder in runs.values()]
-    summaries = [
-        summarize(header, folder.records()) for header, folder in zip(headers, runs.values(), strict=True)
-    ]
+    summaries = [summarize(header, folder.records()) for header, folder in zip(headers, runs.values(), strict=True)]
     rows = [
         ["Protocol", *(summary["protocol"] for summary in summaries)],
         ["Clean accuracy", *(percent(summary, "clean_accuracy") for summary in summaries)],
@@ -21,9 +19,7 @@ def compare(runs: Mapping[str, RunFolder], title: str = "Comparison") -> Table:
     for name in dict.fromkeys(name for summary in summaries for name in summary["attacks"]):
         attacks = [summary["attacks"].get(name, {}) for summary in summaries]
         if any(attack.get("over") == "all rows" for attack in attacks):
-            cells = (
-                percent(a if a.get("over") == "all rows" else {}, "accuracy_under_attack") for a in attacks
-            )
+            cells = (percent(a if a.get("over") == "all rows" else {}, "accuracy_under_attack") for a in attacks)
             rows.append([f"Under {name}", *cells])
     rows.append(["Under all attacks", *(percent(summary, "accuracy_under_attack") for summary in summaries)])
     if any("right_or_flagged" in summary for summary in summaries):

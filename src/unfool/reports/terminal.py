@@ -34,11 +34,7 @@ def print_examples(folder: RunFolder, each: int) -> None:
             f"{record['attack']}, row {record['id']}: {record['label_name']} → {labels[record['predicted']]}",
             "dim",
         )
-        pieces = [
-            (_MARKS[kind][0].format(piece), _MARKS[kind][1])
-            for kind, piece in wording.marked(record)
-            if piece
-        ]
+        pieces = [(_MARKS[kind][0].format(piece), _MARKS[kind][1]) for kind, piece in wording.marked(record) if piece]
         line = RichText.assemble("  ", *pieces)
         line.truncate(400, overflow="ellipsis")
         Console(soft_wrap=True).print(line)

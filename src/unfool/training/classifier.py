@@ -23,14 +23,10 @@ def name_classes(network: Network, names: Sequence[str]) -> None:
 def new_classifier(base: str, names: Sequence[str], seed: int) -> Network:
     """A pretrained encoder with a head for these classes. A head that it already has is kept if it fits."""
     if len(names) < 2:
-        raise UnfoolError(
-            f"The labels name {len(names)} class; training needs two or more. Check --label-column."
-        )
+        raise UnfoolError(f"The labels name {len(names)} class; training needs two or more. Check --label-column.")
     with torch.random.fork_rng():
         torch.manual_seed(seed)
-        network = Network.load(
-            base, CLASSIFIER, trained=False, num_labels=len(names), ignore_mismatched_sizes=True
-        )
+        network = Network.load(base, CLASSIFIER, trained=False, num_labels=len(names), ignore_mismatched_sizes=True)
     own = list(network.model.config.id2label.values())
     same_classes = sorted(map(label_key, own)) == sorted(map(label_key, names))
     name_classes(network, own if same_classes else names)

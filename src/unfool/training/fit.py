@@ -57,9 +57,7 @@ def _freeze_bottom(model: Any, share: float) -> None:
         getattr(model.base_model, "embeddings", model.get_input_embeddings()).requires_grad_(False)
 
 
-def fit(
-    network: Network, inputs: Sequence[Input], labels: Sequence[int], schedule: Schedule, title: str
-) -> None:
+def fit(network: Network, inputs: Sequence[Input], labels: Sequence[int], schedule: Schedule, title: str) -> None:
     """Train the network in place."""
     texts = network.tokenize(inputs)
     lengths = [len(text.ids) for text in texts]
@@ -68,7 +66,7 @@ def fit(
     network.model.float().train()
     _freeze_bottom(network.model, schedule.frozen_share)
     weights = [weight for weight in network.model.parameters() if weight.requires_grad]
-    groups = [
+    groups: list[dict[str, Any]] = [
         {"params": [w for w in weights if w.ndim > 1]},
         {"params": [w for w in weights if w.ndim < 2], "weight_decay": 0},
     ]
@@ -88,9 +86,7 @@ def fit(
                 indices = [batch[position] for position in part]
                 with torch.autocast(network.device.type, torch.bfloat16, supports_bf16(network.device)):
                     logits = model(**network.pad([texts[index] for index in indices])).logits
-                accelerator.backward(
-                    _loss(logits, [labels[index] for index in indices]) / schedule.batch_size
-                )
+                accelerator.backward(_loss(logits, [labels[index] for index in indices]) / schedule.batch_size)
             accelerator.clip_grad_norm_(weights, 1.0)
             stepper.step()
             rates.step()
@@ -101,6 +97,4 @@ def fit(
 def _loss(logits: Tensor, labels: list[int]) -> Tensor:
     if logits.shape[1] == 1:  # one sigmoid
         logits = nn.functional.pad(logits, (1, 0))
-    return nn.functional.cross_entropy(
-        logits.float(), torch.tensor(labels, device=logits.device), reduction="sum"
-    )
+    return nn.functional.cross_entropy(logits.float(), torch.tensor(labels, device=logits.device), reduction="sum")

@@ -22,7 +22,7 @@ def greedy_additions(text: Text, probe: Probe, source: Source) -> Steps[None]:
             )
             for place, new in moves
         }
-        ranked = yield from probe.attempt(list(options))
+        ranked = yield from probe.attempt(list(options), base=text)
         if not ranked:
             return
         text = ranked[0]

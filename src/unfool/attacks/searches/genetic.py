@@ -22,15 +22,11 @@ def genetic(text: Text, probe: Probe, source: Source) -> Steps[None]:
             word = probe.rng.choice(free) if free else None
             if word and word not in choices:
                 choices[word] = yield from replacements(source, text, word, probe.rng)
-            broods.append(
-                [member, *(member.replace(word, new) for new in choices[word])] if word else [member]
-            )
+            broods.append([member, *(member.replace(word, new) for new in choices[word])] if word else [member])
         # A few members at a time, so that little is spent after the first success.
         scored = {text}
         for start in range(0, len(broods), 10):
-            scored.update(
-                (yield from probe.attempt([t for brood in broods[start : start + 10] for t in brood]))
-            )
+            scored.update((yield from probe.attempt([t for brood in broods[start : start + 10] for t in brood])))
         return [min(filter(scored.__contains__, brood), key=probe.margin, default=text) for brood in broods]
 
     def cross(mother: Text, father: Text) -> Text:

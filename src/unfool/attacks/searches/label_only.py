@@ -18,9 +18,7 @@ def flip_then_restore(text: Text, probe: Probe, source: Source) -> Steps[None]:
     def scramble() -> Steps[Text]:
         edited = text
         # Weighted sampling: the words that are likelier to matter tend to come first.
-        for _, word in sorted(
-            (probe.rng.expovariate(1 / (2 + rank)), word) for rank, word in enumerate(words)
-        ):
+        for _, word in sorted((probe.rng.expovariate(1 / (2 + rank)), word) for rank, word in enumerate(words)):
             if word not in choices:
                 choices[word] = yield from replacements(source, text, word, probe.rng)
             if choices[word]:

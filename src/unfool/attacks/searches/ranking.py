@@ -14,9 +14,7 @@ from unfool.text.vocabulary import normal_form
 def by_guess(words: Sequence[Span]) -> list[Span]:
     """An order that costs no query: charged words first, then rare ones."""
     known = lexicon()
-    return sorted(
-        words, key=lambda w: (not known.polarity_of(w.text), known.counts.get(normal_form(w.text), 0))
-    )
+    return sorted(words, key=lambda w: (not known.polarity_of(w.text), known.counts.get(normal_form(w.text), 0)))
 
 
 def saliency(text: Text, probe: Probe, words: Sequence[Span], filler: str) -> Steps[dict[Span, float]]:

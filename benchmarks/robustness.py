@@ -1,0 +1,113 @@
+"""Run the audits behind docs/results.md and print their figures. Finished work is not done again.
+
+Each audit runs as the `unfool` command, so its peak memory is its own. Every success on the
+undefended model is checked again with a plain transformers pipeline.
+"""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+from unfool.cli.demo import MODEL
+
+UNFOOL = Path(sys.executable).with_name("unfool")
+CHEAP = ["deepwordbug", "pwws", "textfooler", "textbugger", "unicode", "labelonly", "swift"]
+COSTLY = ["bertattack", "alzantot", "scpn", "gan", "bae", "charmer", "padding"]
+
+# name: (model, data, options)
+AUDITS = {
+    **{name: ("plain", "sst2", f"--attack {name} --limit 300") for name in CHEAP},
+    **{name: ("plain", "sst2", f"--attack {name} --limit 100") for name in COSTLY},
+    "swift-synonyms": ("plain", "sst2", "--attack swift --swift-edits synonyms --limit 300"),
+    "swift-imdb": ("plain", "imdb", "--attack swift --limit 100"),
+    "suite": ("plain", "sst2", "--limit 120"),
+    "suite-strict": ("plain", "sst2", "--strict --limit 400"),
+    "paper-deepwordbug": ("hardened", "sst2", "--attack deepwordbug --protocol paper --limit 300"),
+    "paper-textfooler": ("hardened", "sst2", "--attack textfooler --protocol paper --limit 100"),
+    "paper-bertattack": ("hardened", "sst2", "--attack bertattack --protocol paper --limit 100"),
+    "strategies": ("hardened", "sst2", "--attack deepwordbug --strategy all --limit 100"),
+}
+
+
+def unfool(*arguments):
+    """Run the command, and return its seconds and its peak memory in GB."""
+    start = time.perf_counter()
+    process = subprocess.Popen([UNFOOL, *arguments], stdout=sys.stderr)
+    _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        sys.exit(f"unfool {arguments[0]} failed")
+    return time.perf_counter() - start, usage.ru_maxrss / 1e6
+
+
+def read_lines(path):
+    return list(map(json.loads, path.read_text().splitlines()))
+
+
+def hardened_model(args):
+    folder, data = args.out / "universal", args.shared / "data" / "sst2"
+    if not folder.exists():
+        rows = [data / "train_sentences.jsonl.gz", "--validation", data / "validation.jsonl.gz"]
+        print(f"hardening: {unfool('harden', MODEL, *rows, '--defense', 'universal', '--out', folder)[0]:.0f} s")
+    return folder
+
+
+def clean_accuracy(args):
+    from unfool.data.rows import read_rows
+    from unfool.evaluation.statistics import paired_p_value
+
+    data, right = args.shared / "data" / "sst2" / "test.jsonl.gz", []
+    for name, model in (("plain", MODEL), ("hardened", hardened_model(args))):
+        if not (out := args.out / f"{name}.jsonl").exists():
+            unfool("predict", model, data, "--out", out)
+        answers = read_lines(out)
+        right.append([answer["label"] == row.label for answer, row in zip(answers, read_rows(data), strict=True)])
+        flagged = sum(answer.get("flagged", False) for answer in answers) / len(answers)
+        print(f"clean, {name}: {sum(right[-1]) / len(answers):.1%} of {len(answers)}; {flagged:.1%} flagged")
+    print(f"clean, paired test: p = {paired_p_value(*right):.2g}")
+
+
+def confirmed(out):
+    from transformers import pipeline
+
+    broken = [record for record in read_lines(out / "results.jsonl") if record["outcome"] == "broken"]
+    answers = pipeline("text-classification", MODEL)([record["adversarial"] for record in broken], truncation=True)
+    return f"{sum(a['label'] != r['label_name'] for a, r in zip(answers, broken, strict=True))} of {len(broken)}"
+
+
+def audit(args, name):
+    from unfool.reports.wording import percent
+
+    victim, data, options = AUDITS[name]
+    model, out = MODEL if victim == "plain" else hardened_model(args), args.out / name
+    _, memory = unfool("audit", model, args.shared / "data" / data / "test.jsonl.gz", "--out", out, *options.split())
+    summary = json.loads((out / "summary.json").read_text())
+    for attack, one in summary["attacks"].items():
+        sizes = ", ".join(f"{measure} {value:.2f}" for measure, value in one["measures"].items())
+        print(
+            f"{name}: {attack} on {one['rows']} rows, clean {percent(summary, 'clean_accuracy')}, "
+            f"accuracy {percent(one, 'accuracy_under_attack')}, success {percent(one, 'success_rate')}, "
+            f"{one['mean_queries'] or 0:.1f} queries, {one['seconds']:.0f} s, {memory:.2f} GB; {sizes}"
+        )
+    if victim == "plain":
+        print(f"{name}: {confirmed(out)} successes fool a plain pipeline", flush=True)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--shared", type=Path, required=True, help="the folder that holds data/")
+    parser.add_argument("--out", type=Path, default=Path("runs/robustness"))
+    parser.add_argument("--only", nargs="+", choices=["clean", *AUDITS], default=["clean", *AUDITS])
+    args = parser.parse_args()
+    for name in args.only:
+        if name == "clean":
+            clean_accuracy(args)
+        else:
+            audit(args, name)
+
+
+if __name__ == "__main__":
+    main()

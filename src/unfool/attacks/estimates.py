@@ -1,0 +1,87 @@
+"""Guesses at what an edit will do, which spare `swift` the queries of ranking by trial."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from random import Random
+from typing import NamedTuple
+
+import numpy as np
+
+from unfool.attacks.probe import Probe
+from unfool.errors import ModelError
+from unfool.models.classifier import Classifier
+from unfool.models.scheduler import Steps
+from unfool.text.lexicon import lexicon
+from unfool.text.spans import Input, Span, Text, as_input, editable_field, find_words, premise_of
+from unfool.text.vocabulary import is_content_word, normal_form
+
+_WARM_UP_PER_ROW, _MAX_WARM_UP = 4, 4000  # queries
+
+
+class Estimate(NamedTuple):
+    importance: dict[Span, float]
+    gains: Callable[[Span, list[str]], np.ndarray]  # by how much each replacement should lower the margin
+
+
+def from_gradients(text: Text, probe: Probe) -> Steps[Estimate]:
+    starts, slopes = yield from probe.slopes(text)
+    gradients = probe.victim.gradients
+    assert gradients
+    edits, moved, slope_at = dict(text.edits), 0, {}
+    for word in probe.visible_words:
+        length = len(edits.get(word, word.text))
+        first, last = np.searchsorted(starts, [word.start + moved - 0.5, word.start + moved + length - 0.5])
+        slope_at[word] = slopes[first:last].sum(0)
+        moved += length - len(word.text)
+
+    def gains(word: Span, replacements: list[str]) -> np.ndarray:
+        heights = gradients.embed([word.text, *replacements]) @ slope_at[word]
+        return np.asarray(heights[0] - heights[1:])
+
+    return Estimate({word: float(np.linalg.norm(slope_at[word])) for word in probe.words}, gains)
+
+
+class WordStatistics:
+    """How a victim scores common words on their own. It is measured once and then frozen.
+
+    The words depend on which rows there are, not on their order.
+    """
+
+    def __init__(self, victim: Classifier, inputs: Sequence[Input], seed: int, budget: int | None) -> None:
+        self._victim, self._inputs, self._seed = victim, inputs, seed
+        self._allowance = min(_WARM_UP_PER_ROW, budget // 4) if budget else _WARM_UP_PER_ROW
+        self._leanings: dict[str, np.ndarray] = {}
+        self._of_charge = np.zeros(len(victim.labels))
+        self.queries_per_row = 0
+
+    def warm_up(self) -> None:
+        if self._victim.gradients:
+            return
+        words = (word.text for item in self._inputs for word in find_words(editable_field(item)))
+        counts = Counter(map(normal_form, filter(is_content_word, words)))
+        shuffled = Random(self._seed).sample(sorted(counts), len(counts))
+        asked = sorted(shuffled, key=lambda word: -counts[word] - abs(lexicon().polarity_of(word)))
+        asked = asked[: min(_MAX_WARM_UP, self._allowance * len(self._inputs))]
+        premise = premise_of(min(self._inputs))
+        if not asked:
+            return
+        self.queries_per_row = -(-len(asked) // len(self._inputs))
+        with suppress(ModelError):  # a victim that refuses lone words is searched without statistics
+            scores = self._victim.fast([as_input(word, premise) for word in asked]).clip(min=-20)
+            scores -= np.median(scores, axis=0)
+            self._leanings = dict(zip(asked, scores, strict=True))
+            charges = np.array([lexicon().polarity_of(word) for word in asked])
+            self._of_charge = charges @ scores / max(1, np.abs(charges).sum())
+
+    def estimate(self, probe: Probe) -> Estimate:
+        held, rival = probe.contest
+
+        def support(word: str) -> float:
+            leaning = self._leanings.get(normal_form(word), lexicon().polarity_of(word) * self._of_charge)
+            return float(leaning[held] - leaning[rival])
+
+        def gains(word: Span, replacements: list[str]) -> np.ndarray:
+            return support(word.text) - np.array([support(new) for new in replacements])
+
+        return Estimate({word: support(word.text) for word in probe.words}, gains)

@@ -1,0 +1,76 @@
+"""A sequence-to-sequence model, with its encoder and decoder apart."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+from transformers.modeling_outputs import BaseModelOutput
+
+from unfool.models.network import Network, fill_batches, to_numpy
+
+PARAPHRASER = "google/flan-t5-base"
+AUTOENCODER = "google/flan-t5-small"
+
+
+class Cue(NamedTuple):
+    states: np.ndarray  # the encoder's, a row per token
+    opening: str = ""  # that the output is forced to start with
+
+
+class Seq2Seq:
+    def __init__(self, network: Network) -> None:
+        self._network = network
+
+    def encode(self, prompts: Sequence[str]) -> list[np.ndarray]:
+        def step(batch: dict[str, Tensor], _: list[int]) -> list[np.ndarray]:
+            states = to_numpy(self._network.model.get_encoder()(**batch).last_hidden_state)
+            return [rows[:length] for rows, length in zip(states, batch["attention_mask"].sum(1).tolist(), strict=True)]
+
+        return self._network.map(self._network.tokenize(prompts), step)
+
+    def decode(self, cues: Sequence[Cue]) -> list[str]:
+        """The greedy output for each cue."""
+        start = self._network.model.config.decoder_start_token_id
+        openings = [[start, *self._network.tokenizer.encode(cue.opening, add_special_tokens=False)] for cue in cues]
+        alike = defaultdict(list)
+        for index, opening in enumerate(openings):
+            alike[len(opening)].append(index)
+        outputs: dict[int, str] = {}
+        for group in alike.values():
+            for batch in fill_batches(
+                [len(cues[index].states) for index in group], 4 * self._network.token_cap, slack=1.5
+            ):
+                indices = [group[position] for position in batch]
+                written = self._generate([cues[i].states for i in indices], [openings[i] for i in indices])
+                outputs.update(zip(indices, written, strict=True))
+        return [outputs[index] for index in range(len(cues))]
+
+    @torch.inference_mode()
+    def _generate(self, states: list[np.ndarray], openings: list[list[int]]) -> list[str]:
+        model, device = self._network.model, self._network.device
+        padded = torch.nn.utils.rnn.pad_sequence([torch.from_numpy(rows) for rows in states], batch_first=True)
+        lengths = torch.tensor([len(rows) for rows in states])
+        written = model.generate(
+            encoder_outputs=BaseModelOutput(last_hidden_state=padded.to(device, model.dtype)),
+            attention_mask=(torch.arange(padded.shape[1]) < lengths[:, None]).to(device),
+            decoder_input_ids=torch.tensor(openings, device=device),
+            max_new_tokens=padded.shape[1],
+            do_sample=False,
+            num_beams=1,
+        )
+        # An output that has not ended within its own input's length is rambling, whatever its batch allowed.
+        ended = [
+            model.config.eos_token_id in row[len(openings[0]) :][:n]
+            for row, n in zip(written.tolist(), lengths.tolist(), strict=True)
+        ]
+        texts = self._network.tokenizer.batch_decode(written, skip_special_tokens=True)
+        return [text.strip() if whole else "" for text, whole in zip(texts, ended, strict=True)]
+
+
+@cache
+def seq2seq(name: str = PARAPHRASER) -> Seq2Seq:
+    return Seq2Seq(Network.load(name, "AutoModelForSeq2SeqLM"))
