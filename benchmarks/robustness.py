@@ -15,8 +15,8 @@ from pathlib import Path
 from unfool.cli.demo import MODEL
 
 UNFOOL = Path(sys.executable).with_name("unfool")
-CHEAP = ["deepwordbug", "pwws", "textfooler", "textbugger", "unicode", "labelonly", "swift"]
-COSTLY = ["bertattack", "alzantot", "scpn", "gan", "bae", "charmer", "padding"]
+CHEAP = ["deepwordbug", "pwws", "textbugger", "unicode", "swift"]
+COSTLY = ["textfooler", "bertattack", "alzantot", "scpn", "gan", "bae", "charmer", "padding", "labelonly"]
 
 # name: (model, data, options)
 AUDITS = {

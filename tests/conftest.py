@@ -45,7 +45,7 @@ def tiny_encoder(tmp_path_factory):
 def tiny_networks(tmp_path_factory, tiny_encoder):
     """Audit options that put a tiny network in place of each one from the Hub."""
     new = tmp_path_factory.mktemp
-    t5 = {"d_kv": 8, "d_ff": 32, "decoder_start_token_id": 0, "eos_token_id": 3}
+    t5 = {"d_kv": 8, "num_decoder_layers": 3, "d_ff": 32, "decoder_start_token_id": 0, "eos_token_id": 3}
     seq2seq = save_tiny(new("seq2seq"), "T5ForConditionalGeneration", **t5)
     return {
         "sentence_encoder": tiny_encoder,

@@ -78,8 +78,8 @@ def test_budget_and_locked_premise(name, budget, tiny_networks):
     data = [{"premise": PREMISE, "hypothesis": LONG, "label": 0}]
     (record,) = records(victim, data, attack=name, budget=budget, **tiny_networks)
     assert {premise for premise, _ in victim.texts} == {PREMISE} == {record["premise"]}
-    # Besides the search: the original, and the misspelt copy that the audit checks the victim with.
-    assert record["queries"] <= budget and len(set(victim.texts)) <= record["queries"] + 2
+    # Besides the search: the original, and two texts that the audit checks the victim with.
+    assert record["queries"] <= budget and len(set(victim.texts)) <= record["queries"] + 3
 
 
 def test_odd_rows_get_one_record_each(name, tiny_networks):

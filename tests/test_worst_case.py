@@ -33,6 +33,13 @@ def test_random_errors_are_not_successes(per_call):
     assert 0.5 < summary["resubmission"] < 0.8  # 1 - 0.9 ** 10
 
 
+def test_more_attacks_do_not_pick_the_unluckiest_draws():
+    data = rows(*(f"A plain story, number {number}" for number in range(60)), label=0)
+    attacks = ["deepwordbug", "pwws", "unicode", "swift"]
+    summary = unfool.audit(erring(False), data, attack=attacks, budget=10, strategy="direct").summary
+    assert 0.87 < summary["accuracy_under_attack"] < 0.93
+
+
 def test_the_papers_protocol_stops_on_luck_and_draws_again():
     data = rows(*(f"A plain long story about green river number {number}" for number in range(60)), label=0)
     found = records(erring(False), data, attack="deepwordbug", protocol="paper")
@@ -43,8 +50,7 @@ def test_the_papers_protocol_stops_on_luck_and_draws_again():
 def test_draws_are_never_merged_and_all_count():
     victim = Recording(erring(False))
     (record,) = records(victim, rows("plain", label=0), attack="deepwordbug", strategy="eot", budget=4)
-    assert record["queries"] <= 20 and victim.texts.count("[UNK]") == 0
-    assert victim.texts.count("") == 5  # the word, deleted to rank it
+    assert record["queries"] == 20 and victim.texts.count("[UNK]") == 5
 
 
 def test_randomness_behind_a_gate_is_noticed():

@@ -4,7 +4,7 @@ import json
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from os import PathLike, fspath
 from pathlib import Path
 from typing import Any, TypeVar
@@ -20,7 +20,7 @@ from unfool.evaluation.predictions import clean_accuracy, predictions
 from unfool.evaluation.run_folder import RunFolder
 from unfool.evaluation.settings import Settings
 from unfool.evaluation.summary import summarize
-from unfool.models.classifier import Classifier
+from unfool.models.classifier import Classifier, renamed
 from unfool.models.function import from_function, import_object, names_python_object
 from unfool.models.network import Network
 from unfool.models.scheduler import DEFAULT_WINDOW
@@ -44,7 +44,7 @@ def load(model: Any, labels: Sequence[str] | None = None, precision: str = "auto
 
 def _load(model: Any, labels: Sequence[str] | None, precision: str, rows: Sequence[Row]) -> Classifier:
     if isinstance(model, Classifier):
-        return model
+        return replace(model, labels=renamed(model.labels, labels))
     if not isinstance(model, str | PathLike):
         return from_function(model, getattr(model, "__name__", type(model).__name__), labels, rows)
     name = fspath(model)
@@ -207,7 +207,7 @@ def train_classifier(
     rows = [row for source in data for row in read_rows(source, columns)]
     if len({type(row.input) for row in rows}) > 1:
         raise UnfoolError("Some files hold single texts and others pairs. Train on one kind.")
-    with whole_folder(Path(out), overwrite, "config.json") as folder:
+    with whole_folder(Path(out), overwrite, "model.safetensors") as folder:
         network = new_classifier(model, labels or class_names(row.label for row in rows), schedule.seed)
         classifier = from_network(network, str(out))
         training, held_out = _split(rows, validation, columns, classifier.labels, schedule.seed)

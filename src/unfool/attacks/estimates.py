@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from random import Random
-from typing import NamedTuple
 
 import numpy as np
 
@@ -17,29 +16,38 @@ from unfool.text.spans import Input, Span, Text, as_input, editable_field, find_
 from unfool.text.vocabulary import is_content_word, normal_form
 
 _WARM_UP_PER_ROW, _MAX_WARM_UP = 4, 4000  # queries
+# A confident network is flat at the text itself. Part of the way to unknown tokens, its slope shows what it leans on.
+_FADE = 0.4
+
+Gains = Callable[[Span, list[str]], np.ndarray]
+"""By how much each replacement for a word should lower the margin."""
 
 
-class Estimate(NamedTuple):
-    importance: dict[Span, float]
-    gains: Callable[[Span, list[str]], np.ndarray]  # by how much each replacement should lower the margin
-
-
-def from_gradients(text: Text, probe: Probe) -> Steps[Estimate]:
-    starts, slopes = yield from probe.slopes(text)
-    gradients = probe.victim.gradients
-    assert gradients
-    edits, moved, slope_at = dict(text.edits), 0, {}
-    for word in probe.visible_words:
+def _per_word(text: Text, starts: np.ndarray, values: np.ndarray) -> dict[Span, np.ndarray]:
+    """The sum of the values of each word's tokens."""
+    edits, moved, sums = dict(text.edits), 0, {}
+    for word in text.words:
         length = len(edits.get(word, word.text))
-        first, last = np.searchsorted(starts, [word.start + moved - 0.5, word.start + moved + length - 0.5])
-        slope_at[word] = slopes[first:last].sum(0)
+        first, last = np.searchsorted(starts, [word.start + moved, word.start + moved + length])
+        sums[word] = values[first:last].sum(0)
         moved += length - len(word.text)
+    return sums
+
+
+def importance_by_gradient(text: Text, probe: Probe) -> Steps[dict[Span, float]]:
+    answer = yield from probe.slopes(text, _FADE)
+    return {word: float(loss) for word, loss in _per_word(text, answer.starts, answer.losses).items()}
+
+
+def gains_by_gradient(text: Text, probe: Probe) -> Steps[Gains]:
+    answer = yield from probe.slopes(text)
+    slopes, gradients = _per_word(text, answer.starts, answer.slopes), probe.victim.gradients
+    assert gradients
 
     def gains(word: Span, replacements: list[str]) -> np.ndarray:
-        heights = gradients.embed([word.text, *replacements]) @ slope_at[word]
-        return np.asarray(heights[0] - heights[1:])
+        return np.asarray((gradients.embed([text.at(word)]) - gradients.embed(replacements)) @ slopes[word])
 
-    return Estimate({word: float(np.linalg.norm(slope_at[word])) for word in probe.words}, gains)
+    return gains
 
 
 class WordStatistics:
@@ -74,7 +82,8 @@ class WordStatistics:
             charges = np.array([lexicon().polarity_of(word) for word in asked])
             self._of_charge = charges @ scores / max(1, np.abs(charges).sum())
 
-    def estimate(self, probe: Probe) -> Estimate:
+    def estimate(self, probe: Probe) -> tuple[dict[Span, float], Gains]:
+        """Each word's importance, and the gains of its replacements."""
         held, rival = probe.contest
 
         def support(word: str) -> float:
@@ -84,4 +93,4 @@ class WordStatistics:
         def gains(word: Span, replacements: list[str]) -> np.ndarray:
             return support(word.text) - np.array([support(new) for new in replacements])
 
-        return Estimate({word: support(word.text) for word in probe.words}, gains)
+        return {word: support(word.text) for word in probe.words}, gains

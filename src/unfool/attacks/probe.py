@@ -13,11 +13,13 @@ from unfool.attacks.goal import Goal
 from unfool.edits.source import Source, replacements
 from unfool.models.classifier import Classifier
 from unfool.models.draws import draw
+from unfool.models.gradients import Question, Slopes
 from unfool.models.packing import DRAFT_TOKENS
 from unfool.models.scheduler import Steps, ask
 from unfool.text.spans import Input, Span, Text
 from unfool.text.vocabulary import is_content_word
 
+_ROUNDING = 0.5  # reduced precision seldom moves a margin by more
 _UNSURE = 2.5  # a close draft's margin this near to 0 may have the wrong sign
 # A randomized victim's flip must hold on these batches of fresh draws, with at most one miss in all.
 _CONFIRMING_DRAWS = (2, 3, 5)
@@ -116,12 +118,12 @@ class Probe:
         margins = dict(zip(paid, self._read(np.array(answers)), strict=True)) if paid else {}
         return np.array([margins.get(variant.input, inf) for variant in variants])
 
-    def slopes(self, text: Text) -> Steps[tuple[np.ndarray, np.ndarray]]:
-        """Where each token starts, and the margin's gradient at it. It counts as a query."""
+    def slopes(self, text: Text, fade: float = 0.0) -> Steps[Slopes]:
+        """The margin's gradient at each token. It counts as a query."""
         assert self.victim.gradients
         self._pay([text.input], again=True)
-        (answer,) = yield from ask(self.victim.gradients, [(text.input, *self.contest)])
-        return answer[0], answer[1]
+        answers: list[Slopes] = yield from ask(self.victim.gradients, [Question(text.input, *self.contest, fade)])
+        return answers[0]
 
     def attempt(self, options: Sequence[Text], base: Text | None = None) -> Steps[list[Text]]:
         """Try the options, and stop the search on a confirmed success.
@@ -262,7 +264,10 @@ class Probe:
 
     def _confirm_by_draws(self, text: Text) -> Steps[np.ndarray | None]:
         if self.tactics.trust_first_flip:
-            return np.zeros(len(self.victim.labels))
+            if self.margin(text) > -_ROUNDING and self.victim.fast is not self.victim.exact and self.queries_left:
+                self.queries += 1  # the paper's attacker stops on the defense's luck, not on our rounding
+                self._margins[text.input] = float(self._read((yield from draw(self.victim, [text.input], 1))[0])[0])
+            return np.zeros(len(self.victim.labels)) if self.margin(text) < 0 else None
         drawn = np.empty((0, len(self.victim.labels)))
         for count in _CONFIRMING_DRAWS:
             if self.queries + count > self.budget:

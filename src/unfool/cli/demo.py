@@ -34,7 +34,7 @@ def demo(out: Annotated[Path, Option(help="The folder to write.")] = Path("runs/
     print_examples(before, each=2)
     say("\n2. Hardening it on 400 other reviews", "bold")
     hardened = api.harden(
-        victim, _ASSETS / "demo_train.tsv", out / "hardened", attack=_ATTACKS, attack_rows=400, overwrite=True
+        victim, _ASSETS / "demo_train.tsv", out / "hardened", attack=_ATTACKS, attack_rows=150, overwrite=True
     )
     say("\n3. Auditing the hardened model, as its paper does and then in the worst case", "bold")
     runs = {

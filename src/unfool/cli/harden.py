@@ -17,7 +17,7 @@ def harden(
         list[str] | None,
         Option(help="Attacks that the detector learns from.", show_default="deepwordbug, textfooler, bertattack"),
     ] = None,
-    attack_rows: Annotated[int | None, Option(help="Rows to attack, in all.", show_default="1200")] = None,
+    attack_rows: Annotated[int | None, Option(help="Rows to attack, in all.", show_default="600")] = None,
     detector_base: Annotated[str | None, Option(help="The detector's encoder.", show_default="MiniLM")] = None,
     epochs: Annotated[int | None, Option(help="Of fine-tuning.", show_default="1")] = None,
     seed: options.Seed = None,

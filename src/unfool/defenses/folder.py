@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from unfool.defenses.detector import DEFAULT_THRESHOLD, DETECTOR_LABELS, Detector
+from unfool.defenses.detector import DETECTOR_LABELS, Detector
 from unfool.defenses.universal import SUBSTITUTED_SHARE, universal
 from unfool.errors import UnfoolError, require_choice
 from unfool.models.classifier import Classifier
@@ -22,11 +22,13 @@ def is_hardened(path: Path) -> bool:
     return (path / MANIFEST).is_file()
 
 
-def save_universal(folder: Path, classifier: Network, detector: Network, word_counts: Mapping[str, int]) -> None:
+def save_universal(
+    folder: Path, classifier: Network, detector: Network, threshold: float, word_counts: Mapping[str, int]
+) -> None:
     classifier.save(folder / "classifier")
     detector.save(folder / "detector")
     write_json(folder / "words.json", word_counts)
-    settings = {"defense": "universal", "threshold": DEFAULT_THRESHOLD, "share": SUBSTITUTED_SHARE}
+    settings = {"defense": "universal", "threshold": threshold, "share": SUBSTITUTED_SHARE}
     write_json(folder / MANIFEST, {"version": FORMAT_VERSION} | settings)
 
 

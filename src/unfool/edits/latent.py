@@ -13,8 +13,8 @@ from unfool.models.generation import Cue, Seq2Seq
 from unfool.models.scheduler import Steps, ask
 from unfool.text.spans import Span
 
-_PROMPT = "Repeat this sentence: {}"
 _LATENT, _HIDDEN = 64, 256
+_STRIDE = 0.5  # of a move, against codes that spread by 1
 _FITTED_TEXTS, _STEPS, _BATCH = 500, 400, 128
 _ADVERSARIAL_WEIGHT, _PENALTY_WEIGHT = 0.02, 10
 
@@ -30,8 +30,8 @@ class LatentSpace:
         self._autoencoder = autoencoder
 
     def fit(self, texts: Sequence[str], seed: int) -> None:
-        prompts = [_PROMPT.format(text[:500]) for text in sample(sorted(set(texts)), _FITTED_TEXTS, seed)]
-        states = torch.from_numpy(np.vstack(self._autoencoder.encode(prompts)))
+        chosen = [f" {text[:500]}" for text in sample(sorted(set(texts)), _FITTED_TEXTS, seed)]
+        states = torch.from_numpy(np.vstack([rows[1:-1] for rows in self._autoencoder.encode(chosen)]))
         self._spread = states.std(0) + 1e-6
         with torch.random.fork_rng(), torch.enable_grad():
             torch.manual_seed(seed)
@@ -60,14 +60,21 @@ class LatentSpace:
             _descend(makers, rebuilding - _ADVERSARIAL_WEIGHT * critic(made).mean())
 
     def around(self, sentence: Span, radius: float, count: int, rng: Random) -> Steps[list[str]]:
-        """Sentences decoded from random points at `radius` from the sentence's own."""
-        (states,) = yield from ask(self._autoencoder.encode, [_PROMPT.format(sentence.text)])
-        noise = np.random.default_rng(rng.getrandbits(64)).standard_normal((count, len(states), _LATENT), np.float32)
-        with torch.no_grad():
-            point = self._inverter((torch.from_numpy(states) - self._centre) / self._spread)
-            # What the generator cannot express of the sentence is kept, so radius 0 gives it back.
-            moves = (self._generator(point + radius * torch.from_numpy(noise)) - self._generator(point)) * self._spread
-        cues = [Cue(states + move) for move in moves.numpy()]
+        """Sentences decoded from random points near the sentence's own.
+
+        Each point moves the latent codes of a few adjacent tokens, more of them as `radius` grows.
+        """
+        (states,) = yield from ask(self._autoencoder.encode, [f" {sentence.text}"])
+        generator = torch.Generator().manual_seed(rng.getrandbits(63))
+        cues = []
+        for _ in range(count):
+            start = rng.randrange(2, len(states) - 1)  # the decoder loses its way without the opening and the end
+            moved = slice(start, min(len(states) - 1, start + max(1, round(radius * len(states)))))
+            with torch.no_grad():
+                codes = self._inverter((torch.from_numpy(states[moved]) - self._centre) / self._spread)
+                made = self._generator(codes + _STRIDE * torch.randn(codes.shape, generator=generator))
+            cues.append(Cue(states.copy()))
+            cues[-1].states[moved] = (made * self._spread + self._centre).numpy()
         return in_place_of(sentence, (yield from ask(self._autoencoder.decode, cues, fresh=True)))
 
 

@@ -22,7 +22,7 @@ SHAPES = (
     "This",  # demonstrative subject
     "With",  # a prepositional phrase first
 )
-_PROMPT = "Paraphrase: {}"
+_PROMPT = "Rewrite this sentence in other words: {}"
 _SENTENCE_END = regex.compile(r"(?<=[.!?])\s+(?=\p{Lu})|\s*(?:<[^<>]*>\s*)+|\s*\n\s*")
 _WORDS_IN_A_SENTENCE = range(2, 80)
 

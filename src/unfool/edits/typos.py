@@ -6,6 +6,8 @@ from string import ascii_lowercase
 from unfool.text.spans import Span, Text
 from unfool.text.unicode import LOOK_ALIKES
 
+NON_LETTERS = " 0123456789!?.,'-:;()&$*/"
+_LONGEST_WORD = 30
 # Li et al.'s substitutions: characters that look alike, and a neighbour on the keyboard.
 _BUGS = LOOK_ALIKES | {"o": "0", "l": "1", "a": "@", "m": "n"}
 
@@ -59,9 +61,9 @@ def slips_at(word: str, slot: int, characters: str) -> list[str]:
 
 
 def every_typo(text: Text, word: Span, rng: Random) -> list[str]:
-    """Every swap, substitution, deletion and insertion of one letter."""
-    old, letters = word.text, _alphabet(word.text)
-    if not 1 < len(old) < 30:
+    """Every swap, substitution, deletion and insertion of one character."""
+    old, characters = word.text, _alphabet(word.text) + NON_LETTERS
+    if len(old) > _LONGEST_WORD:
         return []
-    slips = [new for slot in range(2 * len(old) + 1) for new in slips_at(old, slot, letters)]
-    return [_swap(old, at) for at in range(len(old) - 1)] + slips
+    slips = [new for slot in range(2 * len(old) + 1) for new in slips_at(old, slot, characters)]
+    return [_swap(old, at) for at in range(len(old) - 1)] + [new for new in slips if any(map(str.isalpha, new))]

@@ -117,11 +117,11 @@ def _until_victim_fails(records: Iterator[Record]) -> Iterator[Record]:
 
 
 def _varied_inputs(inputs: Sequence[Input]) -> list[Input]:
-    """A few rows with misspelt copies, since a model may turn random only on text that looks tampered with."""
+    """A few rows, an unrelated text, and misspelt rows: a model may turn random only when it suspects tampering."""
     rng = Random(0)
     texts = [Text.of(item) for item in sample(inputs, 8, seed=0)]
     misspelt = [t.replace_all({w: (random_typos(t, w, rng) or [w.text])[0] for w in t.words[::2]}) for t in texts]
-    return [text.input for text in texts + misspelt]
+    return [text.input for text in [*texts, texts[0].rewrite("See you at noon."), *misspelt]]
 
 
 def _looks_constant(victim: Classifier, inputs: Sequence[Input], rows: Sequence[Row]) -> bool:

@@ -21,11 +21,15 @@ class RowResult:
     accuracy: float = 1.0
     resubmission: float = 0.0
     right_or_flagged: float = 1.0
+    harm: tuple[bool, float] = (False, -1.0)
 
     def add(self, record: Record) -> None:
         self.clean = max(self.clean, record["clean"]) if record["outcome"] == "error" else record["clean"]
-        self.accuracy = min(self.accuracy, record["accuracy"])
-        self.resubmission = max(self.resubmission, record.get("resubmission", 1 - record["accuracy"]))
+        # Of a randomized model's results, the worst is picked by the draws that chose them, not by their scores.
+        harm = record["outcome"] != "held", record.get("strength", 1 - record["accuracy"])
+        if harm > self.harm:
+            self.harm, self.accuracy = harm, record["accuracy"]
+            self.resubmission = record.get("resubmission", 1 - record["accuracy"])
         self.right_or_flagged = min(self.right_or_flagged, float(record.get("right_or_flagged", record["accuracy"])))
 
 
@@ -59,7 +63,7 @@ class _AttackTally:
             self.measures[name].append(value)
         reports = record.get("strategies", {})
         for name, report in reports.items():
-            self.by_strategy[name].append(min(report["accuracy"], record["clean"]))
+            self.by_strategy[name].append(report["accuracy"])
             if "direct" in reports:
                 self.beyond_direct[name] += report["accuracy"] < 0.5 <= reports["direct"]["accuracy"]
 

@@ -121,7 +121,7 @@ class Trials:
 
     def _judge(self, probe: Probe, clean: Verdict) -> Steps[Verdict]:
         victim = self._victim
-        if probe.victim is victim and not victim.randomized:  # the probe's confirmation is final
+        if probe.victim is victim and not victim.randomized and not victim.defense:  # the probe's confirmation is final
             if not probe.success:
                 return clean
             return Verdict(probe.success[0], probe.success[1][None], 0.0, 1.0, 0.0)
@@ -133,7 +133,7 @@ class Trials:
         """Keep the worst result. It is picked by the choosing draws, so that luck in scoring cannot pick it."""
         name = max(verdicts, key=lambda name: (verdicts[name].broken, verdicts[name].strength))
         worst, reason = verdicts[name], reports[name]["stop_reason"]
-        record["accuracy"] = min(worst.accuracy, record["clean"])
+        record["accuracy"] = worst.accuracy
         if worst.broken and worst.text.edits:
             predicted = int(np.bincount(goal.decisions(worst.scores)).argmax())
             record |= {"outcome": "broken", "stop_reason": "success", "adversarial": worst.text.string}
@@ -145,7 +145,8 @@ class Trials:
         else:
             record |= {"outcome": "held", "stop_reason": "did_not_hold" if reason == "success" else reason}
         if self._settings.protocol != "paper" and (self._victim.randomized or list(reports) != ["direct"]):
-            record |= {"strategy": name, "strategies": reports, "resubmission": worst.lost_on_resubmission}
+            record |= {"strategy": name, "strategies": reports}
+            record |= {"strength": worst.strength, "resubmission": worst.lost_on_resubmission}
             record["right_or_flagged"] = min(verdict.right_or_flagged for verdict in verdicts.values())
 
 

@@ -8,7 +8,7 @@ from random import Random
 
 from unfool.attacks.recipes import RECIPES, Kit
 from unfool.data.rows import Row
-from unfool.defenses.detector import DETECTOR_LABELS
+from unfool.defenses.detector import DETECTOR_LABELS, Detector
 from unfool.defenses.folder import load_hardened, save_universal
 from unfool.defenses.universal import SUBSTITUTED_SHARE
 from unfool.edits.synonyms import substitute_at_random
@@ -19,15 +19,17 @@ from unfool.evaluation.trial import Trials
 from unfool.models.classifier import Classifier
 from unfool.models.network import Network
 from unfool.models.similarity import SENTENCE_ENCODER
+from unfool.models.transformer import from_network
 from unfool.progress import track
 from unfool.storage import write_json
 from unfool.text.spans import Text, editable_field
 from unfool.text.spelling import count_words
+from unfool.training.blending import blend_back
 from unfool.training.classifier import name_classes, new_classifier
+from unfool.training.detector import calibrated_threshold, train_detector
 from unfool.training.fit import Schedule, fit
 
 HISTORY = "hardening.json"
-_MIN_DETECTOR_STEPS = 150
 
 
 @dataclass(frozen=True)
@@ -35,7 +37,7 @@ class Hardening:
     """Each field is the `unfool harden` option of the same name."""
 
     attack: Sequence[str] = ("deepwordbug", "textfooler", "bertattack")
-    attack_rows: int = 1200
+    attack_rows: int = 600
     detector_base: str = SENTENCE_ENCODER
     epochs: int = 1
     seed: int = 0
@@ -58,13 +60,15 @@ def build_universal(
     """Attack the rows, train the detector, fine-tune a copy of the network, and save all of it."""
     detector = new_classifier(options.detector_base, DETECTOR_LABELS, options.seed)
     attacked = _attack_rows(victim, rows, options)
-    _train_detector(detector, attacked, options.seed)
+    texts = [editable_field(row.input) for row in rows]
+    train_detector(detector, attacked, texts, options.seed)
+    threshold = calibrated_threshold(Detector(detector), [row.input for row in held_out])
 
-    network = Network(copy.deepcopy(network.model), network.tokenizer)
+    original, network = network, Network(copy.deepcopy(network.model), network.tokenizer)
     rng = Random(options.seed)
     copies = [substitute_at_random(Text.of(row.input), SUBSTITUTED_SHARE, rng).input for row in rows]
     # The model already knows the task; its upper layers are enough to get used to random synonyms.
-    schedule = Schedule(options.epochs, learning_rate=2e-5, frozen_share=0.5, seed=options.seed)
+    schedule = Schedule(options.epochs, learning_rate=2e-5, frozen_share=0.7, seed=options.seed)
     fit(
         network,
         [row.input for row in rows] + copies,
@@ -72,10 +76,14 @@ def build_universal(
         schedule,
         "fine-tuning",
     )
+    before, tuned = clean_accuracy(victim, held_out), from_network(network, victim.name)
+    kept = 1.0
+    if held_out:
+        kept = blend_back(network, original, lambda: clean_accuracy(tuned, held_out)["accuracy"], before["accuracy"])
     name_classes(network, victim.labels)
-    save_universal(folder, network, detector, count_words(editable_field(row.input) for row in rows))
+    save_universal(folder, network, detector, threshold, count_words(texts))
     validation = {
-        "before": clean_accuracy(victim, held_out),
+        "before": before,
         "after": clean_accuracy(load_hardened(folder), held_out),
     }
     history = {
@@ -84,7 +92,7 @@ def build_universal(
         "attacked_texts": len(attacked),
         "validation": validation,
     }
-    write_json(folder / HISTORY, history | asdict(options))
+    write_json(folder / HISTORY, history | {"fine_tuning_kept": kept} | asdict(options))
 
 
 def _attack_rows(victim: Classifier, rows: Sequence[Row], options: Hardening) -> list[tuple[str, str]]:
@@ -105,12 +113,3 @@ def _attack_rows(victim: Classifier, rows: Sequence[Row], options: Hardening) ->
             "Check that the labels follow the model's class order, or give more rows."
         )
     return found
-
-
-def _train_detector(detector: Network, attacked: list[tuple[str, str]], seed: int) -> None:
-    texts = [text for pair in attacked for text in pair]
-    batch_size = 16
-    epochs = min(10, max(3, _MIN_DETECTOR_STEPS * batch_size // len(texts)))
-    small = detector.model.config.hidden_size < 512
-    schedule = Schedule(epochs, 1e-4 if small else 3e-5, batch_size, seed=seed)
-    fit(detector, texts, [0, 1] * len(attacked), schedule, "detector")

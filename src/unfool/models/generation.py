@@ -13,7 +13,8 @@ from transformers.modeling_outputs import BaseModelOutput
 from unfool.models.network import Network, fill_batches, to_numpy
 
 PARAPHRASER = "google/flan-t5-base"
-AUTOENCODER = "google/flan-t5-small"
+AUTOENCODER = "facebook/bart-base"
+_ROOM = 4  # tokens by which an output may be longer than its input
 
 
 class Cue(NamedTuple):
@@ -58,13 +59,17 @@ class Seq2Seq:
             encoder_outputs=BaseModelOutput(last_hidden_state=padded.to(device, model.dtype)),
             attention_mask=(torch.arange(padded.shape[1]) < lengths[:, None]).to(device),
             decoder_input_ids=torch.tensor(openings, device=device),
-            max_new_tokens=padded.shape[1],
+            max_new_tokens=padded.shape[1] + _ROOM,
+            max_length=None,
+            forced_eos_token_id=None,
+            no_repeat_ngram_size=0,
+            early_stopping=False,
             do_sample=False,
             num_beams=1,
         )
-        # An output that has not ended within its own input's length is rambling, whatever its batch allowed.
+        # An output that outgrows its own input is rambling, whatever its batch allowed.
         ended = [
-            model.config.eos_token_id in row[len(openings[0]) :][:n]
+            model.config.eos_token_id in row[len(openings[0]) :][: n + _ROOM]
             for row, n in zip(written.tolist(), lengths.tolist(), strict=True)
         ]
         texts = self._network.tokenizer.batch_decode(written, skip_special_tokens=True)

@@ -53,8 +53,8 @@ def _freeze_bottom(model: Any, share: float) -> None:
     stacks = [module for module in model.base_model.modules() if isinstance(module, nn.ModuleList)]
     layers = max(stacks, key=len, default=nn.ModuleList())
     if count := int(share * len(layers)):
-        layers[:count].requires_grad_(False)
-        getattr(model.base_model, "embeddings", model.get_input_embeddings()).requires_grad_(False)
+        layers[:count].requires_grad_(False).eval()
+        getattr(model.base_model, "embeddings", model.get_input_embeddings()).requires_grad_(False).eval()
 
 
 def fit(network: Network, inputs: Sequence[Input], labels: Sequence[int], schedule: Schedule, title: str) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 from unfool.attacks.probe import Probe
 from unfool.attacks.searches.ranking import by_guess
 from unfool.edits.source import Source
-from unfool.edits.typos import slips_at
+from unfool.edits.typos import NON_LETTERS, slips_at
 from unfool.models.scheduler import Steps
 from unfool.text.spans import Text
 from unfool.text.vocabulary import count_negations
@@ -15,7 +15,7 @@ from unfool.text.vocabulary import count_negations
 MAX_EDITS = 10
 _POSITIONS = 20
 _POSITIONS_AT_ONCE = 5
-_ALPHABET = ascii_lowercase + " 0123456789!?.,'-:;()&$*/"
+_ALPHABET = ascii_lowercase + NON_LETTERS
 
 
 def best_positions(text: Text, probe: Probe, source: Source) -> Steps[None]:

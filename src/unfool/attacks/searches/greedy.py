@@ -23,12 +23,12 @@ def edit_in_order(text: Text, probe: Probe, source: Source, words: Iterable[Span
 
 def greedy(text: Text, probe: Probe, source: Source) -> Steps[None]:
     """Rank the words by deleting each."""
-    yield from edit_in_order(text, probe, source, (yield from by_importance(text, probe, "")))
+    yield from edit_in_order(text, probe, source, (yield from by_importance(text, probe, probe.words, "")))
 
 
 def greedy_by_unknown(text: Text, probe: Probe, source: Source) -> Steps[None]:
     """Rank the words by replacing each with the unknown token."""
-    words = yield from by_importance(text, probe, probe.victim.unknown_token)
+    words = yield from by_importance(text, probe, probe.words, probe.victim.unknown_token)
     yield from edit_in_order(text, probe, source, words)
 
 
@@ -56,7 +56,9 @@ def weighted_saliency(text: Text, probe: Probe, source: Source) -> Steps[None]:
 
 
 def whole_text_then_greedy(text: Text, probe: Probe, source: Source) -> Steps[None]:
-    """Try each disguise on the whole text, then word by word."""
-    yield from probe.attempt(disguise_whole(text))
-    if probe.victim.has_scores:
-        yield from greedy_by_unknown(text, probe, source)
+    """Try each disguise on the whole text, least visible first, then word by word."""
+    for disguised in disguise_whole(text):
+        yield from probe.attempt([disguised])
+    if probe.victim.has_scores:  # a disguised "not" still reads "not", so no word is off limits
+        words = yield from by_importance(text, probe, probe.visible_words, probe.victim.unknown_token)
+        yield from edit_in_order(text, probe, source, words)

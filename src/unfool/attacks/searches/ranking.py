@@ -28,6 +28,6 @@ def saliency(text: Text, probe: Probe, words: Sequence[Span], filler: str) -> St
     return dict.fromkeys(by_guess(words), 0.0) | dict(zip(asked, falls.tolist(), strict=True))
 
 
-def by_importance(text: Text, probe: Probe, filler: str) -> Steps[list[Span]]:
-    falls = yield from saliency(text, probe, probe.words, filler)
+def by_importance(text: Text, probe: Probe, words: Sequence[Span], filler: str) -> Steps[list[Span]]:
+    falls = yield from saliency(text, probe, words, filler)
     return sorted(falls, key=falls.__getitem__, reverse=True)

@@ -8,8 +8,8 @@ from unfool.models.generation import Seq2Seq
 from unfool.models.scheduler import Steps
 from unfool.text.spans import Text
 
-_RADII = (0.6, 0.9, 1.2, 1.5)
-_SAMPLES = 8  # at each radius
+_RADII = (0.1, 0.15, 0.2, 0.3)
+_SAMPLES = 5  # at each radius
 
 
 def try_each_shape(text: Text, probe: Probe, source: Source, model: Seq2Seq) -> Steps[None]:

@@ -1,66 +1,119 @@
-"""Our own search: try only the edits that an estimate favours, and widen the search when that fails."""
+"""Our own search: try only the edits that an estimate favours, then revise them near the boundary."""
 
+from collections.abc import Iterator
 from itertools import islice
 
 import numpy as np
 
-from unfool.attacks.estimates import Estimate, WordStatistics, from_gradients
+from unfool.attacks.estimates import WordStatistics, gains_by_gradient, importance_by_gradient
 from unfool.attacks.probe import Probe
 from unfool.edits.source import Source, replacements
 from unfool.models.scheduler import Steps
 from unfool.text.spans import Span, Text
 
-# (words, replacements for each) that a step tries. Most examples fall in the first, cheap pass.
-_PASSES = ((2, 2), (4, 5), (6, 20))
-_WORDS_PER_EXTRA = 30  # a long text gets one more word a step for every so many
+_WORDS, _REPLACEMENTS = 2, 2  # that a step tries
+_WORDS_PER_EXTRA = 15  # a step on a long text tries, and may keep, one more edit for every so many words
+_STARTS = 5
+_MOVES, _PATIENCE = 5, 3  # that a revision tries, and how many revisions in a row may fail
+_REPEAT_PENALTY = 0.3  # spreads the moves over several words
 
 
 def swift(text: Text, probe: Probe, source: Source, statistics: WordStatistics) -> Steps[None]:
     probe.charge(statistics.queries_per_row)
-    choices: dict[Span, list[str]] = {}
-    estimates: dict[Text, Estimate] = {}
-
-    def favourites(current: Text, word: Span, count: int) -> list[Text]:
-        order = np.argsort(-estimates[current].gains(word, choices[word]), kind="stable")
-        options = (current.replace(word, choices[word][index]) for index in order)
-        return list(islice(filter(probe.allows, options), count))
-
-    for breadth, depth in _PASSES:
-        current, spent = text, set[Span]()
-        while free := [word for word in probe.words if word not in spent and choices.get(word) != []]:
-            if not probe.allows(current.replace(free[0], free[0].text + "x")):
-                break  # no room for one more edit
-            if current not in estimates:
-                local = probe.victim.gradients and probe.queries_left > 1
-                estimates[current] = (
-                    (yield from from_gradients(current, probe)) if local else statistics.estimate(probe)
-                )
-            free.sort(key=estimates[current].importance.__getitem__, reverse=True)
-            options: dict[Text, Span] = {}
-            tried: list[Span] = []
-            for word in free:
-                if word not in choices:
-                    choices[word] = yield from replacements(source, text, word, probe.rng)
-                    probe.rng.shuffle(choices[word])  # ties fall at random
-                if choices[word]:
-                    options |= dict.fromkeys(favourites(current, word, depth), word)
-                    tried.append(word)
-                if len(tried) == breadth + len(probe.words) // _WORDS_PER_EXTRA:
-                    break
-            ranked = yield from probe.attempt(list(options), base=current)
-            better = [option for option in ranked if probe.margin(option) < probe.margin(current)]
-            if not better:
-                spent.update(tried)
-                continue
-            current = yield from _combine(better, options, probe, 1 + len(probe.words) // _WORDS_PER_EXTRA)
-            spent.update(span for span, _ in current.edits)
+    if probe.words and _has_room(text, probe.words[0], probe):
+        search = _Search(probe, source, statistics)
+        yield from search.gather(text)
+        for _ in range(_STARTS):  # no edit is tried twice, so each start takes another way
+            yield from search.revise((yield from search.advance(text)))
 
 
-def _combine(better: list[Text], edited: dict[Text, Span], probe: Probe, most: int) -> Steps[Text]:
-    """The best option, joined by the helpful edits of up to `most` words in all if that is better still."""
-    joined = better[0]
-    for option in better[1:]:
-        word = edited[option]
-        if joined.at(word) == word.text and len(joined.edits) < len(better[0].edits) + most - 1:
-            joined = joined.replace(word, option.at(word))
-    return min([better[0], *(yield from probe.attempt([joined]))], key=probe.margin)
+def _has_room(text: Text, word: Span, probe: Probe) -> bool:
+    """Whether the constraints allow an edit of this word at all."""
+    return probe.allows(text.replace(word, word.text + "x"))
+
+
+class _Search:
+    def __init__(self, probe: Probe, source: Source, statistics: WordStatistics) -> None:
+        self._probe, self._source = probe, source
+        self._choices: dict[Span, list[str]] = {}
+        self._local = probe.victim.gradients is not None and probe.queries_left > 2
+        self._importance, self._gains = statistics.estimate(probe)
+        self._extra = len(probe.words) // _WORDS_PER_EXTRA
+        self._tried: set[tuple[Span, str]] = set()
+
+    def advance(self, text: Text) -> Steps[Text]:
+        """Edit the words in order of importance, for as long as there is room."""
+        probe = self._probe
+        if self._local and self._choices:
+            self._importance = yield from importance_by_gradient(text, probe)
+        waiting = sorted(self._choices, key=self._importance.__getitem__, reverse=True)
+        while waiting and _has_room(text, waiting[0], probe):
+            if not text.edits or self._extra:
+                yield from self._estimate(text)
+            words = waiting[: _WORDS + self._extra]
+            options = {o: word for word in words for _, o in islice(self._favourites(text, word), _REPLACEMENTS)}
+            better, text = yield from self._step(text, options, 1 + self._extra)
+            waiting = [w for w in waiting if text.at(w) == w.text and (w not in words or w in better)]
+        return text
+
+    def revise(self, text: Text) -> Steps[None]:
+        """Swap edits for better ones. Gradients say more here, where the victim is no longer sure."""
+        stalls = 0
+        while stalls < _PATIENCE:
+            if not stalls:
+                yield from self._estimate(text)
+                moves = self._moves(text)
+            options = dict(islice(moves, _MOVES))
+            if not options:
+                return
+            before = self._probe.margin(text)
+            _, text = yield from self._step(text, options, 3)
+            stalls = 0 if self._probe.margin(text) < before else stalls + 1
+
+    def _moves(self, text: Text) -> Iterator[tuple[Text, Span]]:
+        """Edits of any word, best first. Where there is no room, one takes the place of the least useful edit."""
+        losses = {span: -float(self._gains(span, [span.text])[0]) for span, _ in text.edits}
+        cheapest = min(losses, key=losses.__getitem__, default=None)
+        found = []
+        for word in self._choices:
+            base, cost = text, 0.0
+            if cheapest and not _has_room(text, word, self._probe):
+                base, cost = text.restore(cheapest), losses[cheapest]
+            for rank, (gain, option) in enumerate(islice(self._favourites(base, word), 5 * _MOVES)):
+                found.append((min(gain - cost, (gain - cost) / (1 + _REPEAT_PENALTY * rank)), option, word))
+        return ((option, word) for _, option, word in sorted(found, key=lambda move: -move[0]))
+
+    def gather(self, text: Text) -> Steps[None]:
+        for word in self._probe.words:
+            if offered := (yield from replacements(self._source, text, word, self._probe.rng)):
+                self._choices[word] = self._probe.rng.sample(offered, len(offered))  # ties fall at random
+
+    def _estimate(self, text: Text) -> Steps[None]:
+        if self._local and self._choices:
+            self._gains = yield from gains_by_gradient(text, self._probe)
+
+    def _favourites(self, text: Text, word: Span) -> Iterator[tuple[float, Text]]:
+        """The untried edits of a word that the constraints allow, with their gains, best first."""
+        choices = self._choices[word]
+        gains = self._gains(word, choices)
+        for index in np.argsort(-gains, kind="stable"):
+            if (word, choices[index]) not in self._tried and self._probe.allows(
+                option := text.replace(word, choices[index])
+            ):
+                yield gains[index], option
+
+    def _step(self, text: Text, options: dict[Text, Span], most: int) -> Steps[tuple[set[Span], Text]]:
+        """Try the options. Returns the words whose edits helped, and the best text: one edit, or `most` joined."""
+        probe = self._probe
+        ranked = yield from probe.attempt(list(options), base=text)
+        better = [option for option in ranked if probe.margin(option) < probe.margin(text)]
+        self._tried.update((word, option.at(word)) for option, word in options.items() if option not in better[1:])
+        if not better:
+            return set(), text
+        best_edits = {options[option]: option.at(options[option]) for option in reversed(better)}
+        helped = list(dict.fromkeys(options[option] for option in better))
+        joined = better[0]
+        for word in helped[1:most]:
+            if probe.allows(further := joined.replace(word, best_edits[word])):
+                joined = further
+        return set(helped), min([better[0], *(yield from probe.attempt([joined]))], key=probe.margin)
