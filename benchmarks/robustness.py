@@ -25,7 +25,7 @@ AUDITS = {
     "swift-synonyms": ("plain", "sst2", "--attack swift --swift-edits synonyms --limit 300"),
     "swift-imdb": ("plain", "imdb", "--attack swift --limit 100"),
     "suite": ("plain", "sst2", "--limit 120"),
-    "suite-strict": ("plain", "sst2", "--strict --limit 400"),
+    "suite-strict": ("plain", "sst2", "--strict --limit 1200"),
     "paper-deepwordbug": ("hardened", "sst2", "--attack deepwordbug --protocol paper --limit 300"),
     "paper-textfooler": ("hardened", "sst2", "--attack textfooler --protocol paper --limit 100"),
     "paper-bertattack": ("hardened", "sst2", "--attack bertattack --protocol paper --limit 100"),

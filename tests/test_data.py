@@ -47,6 +47,10 @@ def test_plain_lines(tmp_path):
     assert [row.input for row in rows] == ["Nice, review", "  two\u2028halves"]
 
 
+def test_half_an_emoji_does_not_reach_a_tokenizer(tmp_path):
+    assert read(tmp_path, "a.jsonl", '{"text": "cut \\ud83d", "label": 0}')[0].input == "cut ?"
+
+
 def test_pairs_and_named_columns(tmp_path):
     assert read(tmp_path, "a.csv", "premise,hypothesis,label\nA,B,0\n")[0].input == ("A", "B")
     assert read(tmp_path, "a.csv", "body,stars\nFine,4\n", text="body", label="Stars") == [(0, "Fine", "4")]
@@ -62,11 +66,12 @@ def test_pairs_and_named_columns(tmp_path):
         ("a.csv", "text,label,Text\nA,1,B\n", {}, "two columns named 'text'"),
         ("a.csv", "text,label\nCafé,1\n".encode("cp1252"), {}, "not UTF-8"),
         ("a.csv", "", {}, "no rows"),
+        ("a.jsonl", '{"text": "a", "label": 0}\n{"txt": "b"}', {}, "row 1, has no 'text'"),
         ("a.txt", "Fine\n", {}, "no label column"),
         ("a.jsonl", '{"text": "a", "label": 0}\n{"text": oops}\n', {}, "line 2, is not JSON"),
         ("a.jsonl", f'{{"text": "{"a" * 200_001}", "label": 0}}', {}, "the limit is 200,000"),
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_bad_files_name_the_cause(tmp_path, name, content, columns, message):
     with pytest.raises(UnfoolError, match=message):

@@ -11,6 +11,8 @@ from unfool import UnfoolError
 from unfool.api import predict, train_classifier
 from unfool.defenses.universal import universal
 from unfool.text.spelling import Speller
+from unfool.training.blending import blend_back
+from unfool.training.detector import calibrated_threshold
 
 
 def test_a_trained_classifier_loads_in_plain_transformers(tiny_model):
@@ -48,7 +50,7 @@ def test_predictions_carry_the_flag(hardened, tmp_path):
         tmp_path / "p.jsonl",
     )
     clean, attacked = map(json.loads, (tmp_path / "p.jsonl").read_text().splitlines())
-    assert clean["anomaly"] < attacked["anomaly"] and attacked["flagged"] == (attacked["anomaly"] >= 0.5)
+    assert clean["anomaly"] < 0.5 < attacked["anomaly"] and attacked["flagged"] and not clean["flagged"]
     assert clean["label"] == np.argmax(clean["scores"])
 
 
@@ -96,6 +98,20 @@ def test_a_stopped_run_leaves_the_good_folder(hardened, tiny_model, tiny_encoder
     with pytest.raises(KeyboardInterrupt):
         unfool.harden(tiny_model, reviews(20), folder, attack="deepwordbug", detector_base=tiny_encoder, overwrite=True)
     assert {file: file.read_bytes() for file in tmp_path.rglob("*") if file.is_file()} == before
+
+
+def test_fine_tuning_is_taken_back_until_accuracy_returns(tiny_model):
+    tuned, original = (unfool.load(tiny_model).network for _ in range(2))
+    bias = tuned.model.classifier.bias.data
+    bias += 8
+    kept = blend_back(tuned, original, iter([0.5, 0.8, 0.9]).__next__, wanted=0.9)
+    assert kept == 0.25 and (bias - original.model.classifier.bias).tolist() == pytest.approx([2, 2])
+
+
+def test_calibration_holds_on_other_clean_texts():
+    seen, unseen = np.random.default_rng(0).beta(2, 2, (2, 1000))
+    assert 0.03 < (unseen >= calibrated_threshold(lambda scores: scores, seen)).mean() < 0.07
+    assert calibrated_threshold(lambda scores: scores, seen / 10) == 0.5
 
 
 def test_other_files_are_never_replaced(tiny_model, tmp_path):

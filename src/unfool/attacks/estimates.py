@@ -45,7 +45,9 @@ def gains_by_gradient(text: Text, probe: Probe) -> Steps[Gains]:
     assert gradients
 
     def gains(word: Span, replacements: list[str]) -> np.ndarray:
-        return np.asarray((gradients.embed([text.at(word)]) - gradients.embed(replacements)) @ slopes[word])
+        return np.asarray(
+            gradients.heights([text.at(word)], slopes[word]) - gradients.heights(replacements, slopes[word])
+        )
 
     return gains
 

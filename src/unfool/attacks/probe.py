@@ -8,7 +8,8 @@ from random import Random
 
 import numpy as np
 
-from unfool.attacks.constraints import Constraint, ModelRule, Rule
+from unfool.attacks.constraints import Constraint
+from unfool.attacks.gate import Gate
 from unfool.attacks.goal import Goal
 from unfool.edits.source import Source, replacements
 from unfool.models.classifier import Classifier
@@ -66,12 +67,10 @@ class Probe:
         """The latest confirmed flip, with the victim's scores for it."""
         self.first_success: Text | None = None
         self.tried_any = self.ran_short = False
-        self._rules = [rule.admits for rule in constraints if isinstance(rule, Rule)]
-        self._checks = [rule.start() for rule in constraints if isinstance(rule, ModelRule)]
+        self._gate = Gate(constraints)
         self._deadline = deadline
         self._sent: set[Input] = {text.input}
         self._margins: dict[Input, float] = {text.input: float(self._read(scores)[0])}
-        self._checked: dict[Input, bool] = {}
         self._contenders: dict[Text, float] = {}
 
     @property
@@ -90,7 +89,7 @@ class Probe:
 
     def allows(self, text: Text) -> bool:
         """Whether the constraints that need no model admit the text."""
-        return all(admits(text) for admits in self._rules)
+        return self._gate.allows(text)
 
     def options(self, source: Source, text: Text, word: Span) -> Steps[list[Text]]:
         """The text with each of the source's replacements for the word."""
@@ -104,15 +103,14 @@ class Probe:
         """
         if not self._drafting_pays(base, len(variants), precise):
             return (yield from self._query(variants, base))
-        margins = yield from self.draft(base, variants)
+        margins = yield from self._rough(base, variants)
         lowest = [index for index in np.argsort(margins, kind="stable")[:precise] if margins[index] < inf]
         margins[lowest] = yield from self._query([variants[index] for index in lowest], base)
         return margins
 
-    def draft(self, base: Text, variants: Sequence[Text]) -> Steps[np.ndarray]:
-        """The cheapest margins that the victim offers for texts one edit away from `base`."""
-        if self.victim.drafts is None:
-            return (yield from self._query(variants, base))
+    def _rough(self, base: Text, variants: Sequence[Text]) -> Steps[np.ndarray]:
+        """Rough drafts of the margins of texts that are one edit away from `base`."""
+        assert self.victim.drafts
         paid = self._pay([variant.input for variant in variants])
         answers = yield from ask(self.victim.drafts.rough, [(base.input, item) for item in paid])
         margins = dict(zip(paid, self._read(np.array(answers)), strict=True)) if paid else {}
@@ -135,10 +133,10 @@ class Probe:
         options = [text for text in dict.fromkeys(options) if text.edits and self.allows(text)]
         wanted = len(options)
         if base is not None and self._drafting_pays(base, len(options), shortlist := 2 + len(options) // 12):
-            drafts = yield from self.draft(base, options)
+            drafts = yield from self._rough(base, options)
             order = np.argsort(drafts, kind="stable")
             options, wanted = [options[index] for index in order if drafts[index] < inf], shortlist
-        admitted = yield from self._admit(options, wanted)
+        admitted = yield from self._gate.admit(options, wanted)
         margins = yield from self._query(admitted, base, decisive=True)
         ranked = [admitted[index] for index in np.argsort(margins, kind="stable") if margins[index] < inf]
         self.tried_any |= bool(ranked)
@@ -222,22 +220,6 @@ class Probe:
         if decisive and abs(margins[best := margins.argmin()]) < _UNSURE:
             (scores[best],) = yield from ask(self.victim.fast, [items[best]])
         return scores
-
-    def _admit(self, options: Sequence[Text], wanted: int) -> Steps[list[Text]]:
-        """The first `wanted` options that pass the constraints that need a model."""
-        admitted: list[Text] = []
-        start = 0
-        while len(admitted) < wanted and start < len(options):
-            batch = options[start : start + max(wanted, start)]
-            start += len(batch)
-            passing = [text for text in batch if text.input not in self._checked]
-            self._checked.update((text.input, False) for text in passing)
-            for check in self._checks:
-                verdicts = (yield from check(passing)) if passing else []
-                passing = [text for text, passed in zip(passing, verdicts, strict=True) if passed]
-            self._checked.update((text.input, True) for text in passing)
-            admitted += [text for text in batch if self._checked[text.input]]
-        return admitted[:wanted]
 
     def _remember(self, text: Text, strength: float) -> None:
         self._contenders[text] = strength

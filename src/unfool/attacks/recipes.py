@@ -155,4 +155,4 @@ def default_suite(victim: Classifier, strict: bool) -> tuple[str, ...]:
     """Cheapest first. Each attack meets only the rows that the earlier ones left standing."""
     if not victim.has_scores:
         return ("labelonly",) if strict else ("unicode", "labelonly")
-    return ("textfooler", "bae") if strict else ("unicode", "swift", "textfooler", "bae")
+    return ("textfooler",) if strict else ("unicode", "swift", "textfooler", "bae")

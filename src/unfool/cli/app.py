@@ -21,6 +21,7 @@ def main() -> None:
     from unfool import progress
     from unfool.text.unicode import reveal
 
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     progress.shown.set(True)
     try:
         app()

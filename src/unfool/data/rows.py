@@ -66,7 +66,9 @@ def read_rows(data: Data, columns: Columns = Columns(), labelled: bool = True) -
     rows = []
     for number, record in enumerate(records):
         cells: dict[str | None, Any] = {keys[name]: value for name, value in record.items()}
-        fields = [_as_text(cells.get(key), source, number) for key in (premise, text) if key]
+        if absent := [found[key] for key in (premise, text) if key and key not in cells]:
+            raise UnfoolError(f"{source}, row {number}, has no {absent[0]!r}. Add it, or remove the row.")
+        fields = [_as_text(cells[key], source, number) for key in (premise, text) if key]
         rows.append(Row(number, (fields[0], fields[1]) if premise else fields[0], cells.get(label)))
     return rows
 
@@ -80,7 +82,7 @@ def _as_record(item: object) -> Record:
 def _as_text(value: object, source: str, number: int) -> str:
     if isinstance(value, list | dict):
         raise UnfoolError(f"{source}, row {number}, has {value!r:.60} for a text. Choose another --text-column.")
-    text = "" if value is None else str(value)
+    text = "" if value is None else str(value).encode(errors="replace").decode()  # half an emoji becomes "?"
     if len(text) > MAX_CHARACTERS:
         raise UnfoolError(
             f"{source}, row {number}, has {len(text):,} characters; the limit is {MAX_CHARACTERS:,}. Split the text."

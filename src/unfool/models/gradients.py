@@ -1,6 +1,8 @@
 """First-order estimates of what an edit does to a local network's margin."""
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +15,7 @@ from unfool.text.spans import Input
 
 
 class Question(NamedTuple):
-    """The slope of the logit of `label` less that of `rival`, with the text moved `fade` of the way to unknown tokens."""
+    """The slope of the logit of `label` less that of `rival`, with the text faded toward unknown tokens."""
 
     input: Input
     label: int
@@ -33,6 +35,7 @@ class WordGradients:
     def __init__(self, network: Network) -> None:
         self._network = network
         self._embeddings = network.model.get_input_embeddings()
+        self._pieces = lru_cache(maxsize=1024)(self._split)
 
     def __call__(self, questions: Sequence[Question]) -> list[Slopes]:
         network = self._network
@@ -62,10 +65,15 @@ class WordGradients:
         ):
             yield Slopes(places[:, 1], slope[places[:, 0]], loss[places[:, 0]])
 
-    def embed(self, words: Sequence[str]) -> np.ndarray:
-        """The sum of the embeddings of each word's pieces."""
-        pieces = self._network.tokenizer([f" {word}" for word in words], add_special_tokens=False)["input_ids"]
-        device = self._network.device
-        ids = torch.tensor([piece for word in pieces for piece in word], dtype=torch.long, device=device)
-        starts = torch.tensor(np.cumsum([0, *map(len, pieces[:-1])]), device=device)
-        return to_numpy(torch.nn.functional.embedding_bag(ids, self._embeddings.weight.detach(), starts, mode="sum"))
+    def heights(self, words: Sequence[str], slope: np.ndarray) -> np.ndarray:
+        """How far each word's embeddings, summed over its pieces, reach along the slope."""
+        pieces, which, owners = self._pieces(tuple(words))
+        reach = to_numpy(self._embeddings.weight.detach()[pieces]) @ slope
+        return np.bincount(owners, reach[which], minlength=len(words))
+
+    def _split(self, words: tuple[str, ...]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The distinct pieces, and for each piece of each word, which one it is and whose."""
+        encodings = self._network.tokenizer([f" {word}" for word in words], add_special_tokens=False)["input_ids"]
+        pieces, which = np.unique(np.fromiter(chain.from_iterable(encodings), np.int64), return_inverse=True)
+        owners = np.repeat(np.arange(len(words)), list(map(len, encodings)))
+        return pieces, which.astype(np.int32), owners.astype(np.int32)

@@ -11,7 +11,7 @@ from torch import Tensor
 
 from unfool.errors import UnfoolError
 from unfool.models.packing import Tokens
-from unfool.models.precision import default_device
+from unfool.models.precision import default_device, limit_kernel_caches
 from unfool.text.spans import Input, editable_field, premise_of
 
 _DEFAULT_WINDOW = 512
@@ -36,6 +36,7 @@ class Network:
     """A transformers model with its tokenizer. The model stays on the device where it is."""
 
     def __init__(self, model: Any, tokenizer: Any) -> None:
+        limit_kernel_caches()
         self.model, self.tokenizer = model.eval(), tokenizer
         self.device: torch.device = model.device
         # On a processor, small batches stay in the cache; a GPU needs large ones to be busy.

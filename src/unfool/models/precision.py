@@ -1,5 +1,6 @@
 """The device, and linear layers in the fastest number type that it supports."""
 
+import os
 from collections.abc import Sequence
 
 import torch
@@ -10,6 +11,12 @@ PRECISIONS = ("auto", "fp32", "bf16", "int8")
 
 def default_device() -> torch.device:
     return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+
+
+def limit_kernel_caches() -> None:
+    """oneDNN keeps a kernel for each matrix shape. Ours seldom repeat, and a thousand kernels pin the heap."""
+    for variable in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
+        os.environ.setdefault(variable, "16")
 
 
 def supports_bf16(device: torch.device) -> bool:

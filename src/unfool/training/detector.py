@@ -39,7 +39,8 @@ def train_detector(network: Network, attacked: Sequence[tuple[str, str]], clean:
     pairs = [*attacked, *attacked, *((original, _tampered(original, rng)) for original in originals)]
     texts = [text for pair in pairs if pair[0] != pair[1] for text in pair]
     epochs = min(_MAX_EPOCHS, max(1, _MIN_STEPS * Schedule.batch_size // len(texts)))
-    rate = 2e-4 if network.model.config.hidden_size < 512 else 3e-5
+    width = network.model.config.hidden_size
+    rate = 2e-4 * 384 / width if width < 512 else 3e-5  # narrow encoders need, and bear, larger steps
     fit(network, texts, [0, 1] * (len(texts) // 2), Schedule(epochs, rate, frozen_share=0.2, seed=seed), "detector")
 
 

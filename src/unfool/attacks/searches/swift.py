@@ -14,6 +14,7 @@ from unfool.text.spans import Span, Text
 _WORDS, _REPLACEMENTS = 2, 2  # that a step tries
 _WORDS_PER_EXTRA = 15  # a step on a long text tries, and may keep, one more edit for every so many words
 _STARTS = 5
+_REVISED_WORDS = 40
 _MOVES, _PATIENCE = 5, 3  # that a revision tries, and how many revisions in a row may fail
 _REPEAT_PENALTY = 0.3  # spreads the moves over several words
 
@@ -22,7 +23,6 @@ def swift(text: Text, probe: Probe, source: Source, statistics: WordStatistics) 
     probe.charge(statistics.queries_per_row)
     if probe.words and _has_room(text, probe.words[0], probe):
         search = _Search(probe, source, statistics)
-        yield from search.gather(text)
         for _ in range(_STARTS):  # no edit is tried twice, so each start takes another way
             yield from search.revise((yield from search.advance(text)))
 
@@ -35,7 +35,7 @@ def _has_room(text: Text, word: Span, probe: Probe) -> bool:
 class _Search:
     def __init__(self, probe: Probe, source: Source, statistics: WordStatistics) -> None:
         self._probe, self._source = probe, source
-        self._choices: dict[Span, list[str]] = {}
+        self._choices: dict[Span, list[str]] = {}  # gathered on demand: a long text has too many to keep
         self._local = probe.victim.gradients is not None and probe.queries_left > 2
         self._importance, self._gains = statistics.estimate(probe)
         self._extra = len(probe.words) // _WORDS_PER_EXTRA
@@ -44,13 +44,14 @@ class _Search:
     def advance(self, text: Text) -> Steps[Text]:
         """Edit the words in order of importance, for as long as there is room."""
         probe = self._probe
-        if self._local and self._choices:
+        if self._local and not self._tried:
             self._importance = yield from importance_by_gradient(text, probe)
-        waiting = sorted(self._choices, key=self._importance.__getitem__, reverse=True)
+        waiting = sorted(probe.words, key=self._importance.__getitem__, reverse=True)
         while waiting and _has_room(text, waiting[0], probe):
+            if not (words := (yield from self._with_choices(text, waiting, _WORDS + self._extra))):
+                break
             if not text.edits or self._extra:
                 yield from self._estimate(text)
-            words = waiting[: _WORDS + self._extra]
             options = {o: word for word in words for _, o in islice(self._favourites(text, word), _REPLACEMENTS)}
             better, text = yield from self._step(text, options, 1 + self._extra)
             waiting = [w for w in waiting if text.at(w) == w.text and (w not in words or w in better)]
@@ -61,8 +62,12 @@ class _Search:
         stalls = 0
         while stalls < _PATIENCE:
             if not stalls:
+                ranked = sorted(self._probe.words, key=self._importance.__getitem__, reverse=True)
+                words = yield from self._with_choices(text, ranked, _REVISED_WORDS)
+                if not words:
+                    return
                 yield from self._estimate(text)
-                moves = self._moves(text)
+                moves = self._moves(text, words)
             options = dict(islice(moves, _MOVES))
             if not options:
                 return
@@ -70,12 +75,12 @@ class _Search:
             _, text = yield from self._step(text, options, 3)
             stalls = 0 if self._probe.margin(text) < before else stalls + 1
 
-    def _moves(self, text: Text) -> Iterator[tuple[Text, Span]]:
+    def _moves(self, text: Text, words: list[Span]) -> Iterator[tuple[Text, Span]]:
         """Edits of any word, best first. Where there is no room, one takes the place of the least useful edit."""
         losses = {span: -float(self._gains(span, [span.text])[0]) for span, _ in text.edits}
         cheapest = min(losses, key=losses.__getitem__, default=None)
         found = []
-        for word in self._choices:
+        for word in words:
             base, cost = text, 0.0
             if cheapest and not _has_room(text, word, self._probe):
                 base, cost = text.restore(cheapest), losses[cheapest]
@@ -83,13 +88,21 @@ class _Search:
                 found.append((min(gain - cost, (gain - cost) / (1 + _REPEAT_PENALTY * rank)), option, word))
         return ((option, word) for _, option, word in sorted(found, key=lambda move: -move[0]))
 
-    def gather(self, text: Text) -> Steps[None]:
-        for word in self._probe.words:
-            if offered := (yield from replacements(self._source, text, word, self._probe.rng)):
+    def _with_choices(self, text: Text, words: list[Span], count: int) -> Steps[list[Span]]:
+        """The first `count` of the words that have any replacements."""
+        found: list[Span] = []
+        for word in words:
+            if word not in self._choices:
+                offered = yield from replacements(self._source, text.unedited, word, self._probe.rng)
                 self._choices[word] = self._probe.rng.sample(offered, len(offered))  # ties fall at random
+            if self._choices[word]:
+                found.append(word)
+            if len(found) == count:
+                break
+        return found
 
     def _estimate(self, text: Text) -> Steps[None]:
-        if self._local and self._choices:
+        if self._local:
             self._gains = yield from gains_by_gradient(text, self._probe)
 
     def _favourites(self, text: Text, word: Span) -> Iterator[tuple[float, Text]]:
