@@ -15,20 +15,22 @@ from pathlib import Path
 from unfool.cli.demo import MODEL
 
 UNFOOL = Path(sys.executable).with_name("unfool")
-CHEAP = ["deepwordbug", "pwws", "textbugger", "unicode", "swift"]
-COSTLY = ["textfooler", "bertattack", "alzantot", "scpn", "gan", "bae", "charmer", "padding", "labelonly"]
+# Rows for each attack, scaled to two cores.
+ROWS = dict.fromkeys(["deepwordbug", "unicode", "swift"], 300)
+ROWS |= dict.fromkeys(["pwws", "textbugger"], 150)
+ROWS |= dict.fromkeys(["textfooler", "bertattack", "bae", "charmer", "padding", "labelonly"], 100)
+ROWS |= dict.fromkeys(["alzantot", "scpn", "gan"], 50)
 
 # name: (model, data, options)
 AUDITS = {
-    **{name: ("plain", "sst2", f"--attack {name} --limit 300") for name in CHEAP},
-    **{name: ("plain", "sst2", f"--attack {name} --limit 100") for name in COSTLY},
-    "swift-synonyms": ("plain", "sst2", "--attack swift --swift-edits synonyms --limit 300"),
+    **{name: ("plain", "sst2", f"--attack {name} --limit {rows}") for name, rows in ROWS.items()},
+    "swift-synonyms": ("plain", "sst2", "--attack swift --swift-edits synonyms --limit 150"),
     "swift-imdb": ("plain", "imdb", "--attack swift --limit 100"),
     "suite": ("plain", "sst2", "--limit 120"),
     "suite-strict": ("plain", "sst2", "--strict --limit 1200"),
     "paper-deepwordbug": ("hardened", "sst2", "--attack deepwordbug --protocol paper --limit 300"),
     "paper-textfooler": ("hardened", "sst2", "--attack textfooler --protocol paper --limit 100"),
-    "paper-bertattack": ("hardened", "sst2", "--attack bertattack --protocol paper --limit 100"),
+    "paper-bertattack": ("hardened", "sst2", "--attack bertattack --protocol paper --limit 60"),
     "strategies": ("hardened", "sst2", "--attack deepwordbug --strategy all --limit 100"),
 }
 

@@ -55,6 +55,7 @@ def main():
     parser.add_argument("--rows", type=int, default=100, help="the first so many")
     parser.add_argument("--model", default=MODEL)
     parser.add_argument("--recipe", nargs="+", default=["deepwordbug", "pwws"])
+    parser.add_argument("--also", nargs="+", default=[], help="attacks of ours alone, such as swift")
     parser.add_argument("--out", type=Path, default=Path("runs/versus-textattack"))
     parser.add_argument("--environment", type=Path, default=Path("runs/textattack-venv"))
     args = parser.parse_args()
@@ -65,7 +66,7 @@ def main():
         rows_file.write_text("".join(islice(lines, args.rows)))
 
     peers = {recipe: run_textattack(args, recipe, rows_file) for recipe in args.recipe}
-    ours = {attack: run_unfool(args, attack, rows_file) for attack in [*args.recipe, "swift"]}
+    ours = {attack: run_unfool(args, attack, rows_file) for attack in [*args.recipe, *args.also]}
     print("| Attack | Tool | Broken | Queries | Words edited | Seconds | Broken a second |")
     print("| --- | --- | ---: | ---: | ---: | ---: | ---: |")
     for tool, results in (("TextAttack, tuned", peers), ("unfool", ours)):
@@ -74,7 +75,7 @@ def main():
             cells = "{broken} of {attacked} | {queries:.0f} | {words:.1f} | {seconds:.1f} | {rate:.2f}"
             print(f"| {name} | {tool} | {cells.format(**one)} |")
     for recipe, peer in peers.items():
-        for attack in (recipe, "swift"):
+        for attack in (recipe, *args.also):
             print(f"unfool {attack} / TextAttack {recipe}: {ours[attack]['rate'] / peer['rate']:.1f} times")
 
 

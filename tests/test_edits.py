@@ -67,6 +67,11 @@ def test_reversals_are_refused(old, new):
     assert not NO_REVERSAL.admits(text.replace(next(word for word in text.words if word.text == old), new))
 
 
+def test_a_misspelt_negation_is_still_one():
+    text = Text.of("never dull")
+    assert [NO_REVERSAL.admits(text.replace(text.words[0], new)) for new in ("nveer", "ever")] == [True, False]
+
+
 def test_each_trick_changes_the_spelling_in_its_own_way():
     assert len({"case", *(trick("case") for trick in TRICKS.values())}) == 1 + len(TRICKS)
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from rapidfuzz.distance import Levenshtein
+from rapidfuzz.distance import OSA, Levenshtein
 
 from unfool.models.scheduler import Model, Steps, ask
 from unfool.text.lexicon import lexicon
@@ -46,6 +46,8 @@ def max_words_added(count: int) -> Rule:
 
 @lru_cache(maxsize=50_000)
 def _reverses(old: str, new: str) -> bool:
+    if count_negations(old) and len(new) > 2 and OSA.distance(old, new) == 1 and not lexicon().knows(new):
+        return False  # "nveer" still reads as "never"
     before, after = ({normal_form(word.text) for word in find_words(side)} for side in (old, new))
     return count_negations(old) != count_negations(new) or any(
         lexicon().opposed(gone, added) for gone in before - after for added in after - before

@@ -18,13 +18,13 @@ from unfool.models.gradients import Question, Slopes
 from unfool.models.packing import DRAFT_TOKENS
 from unfool.models.scheduler import Steps, ask
 from unfool.text.spans import Input, Span, Text
-from unfool.text.vocabulary import is_content_word
+from unfool.text.vocabulary import is_stop_word
 
 _ROUNDING = 0.5  # reduced precision seldom moves a margin by more
-_UNSURE = 2.5  # a close draft's margin this near to 0 may have the wrong sign
+_FEWEST_TO_SCREEN = 9
 # A randomized victim's flip must hold on these batches of fresh draws, with at most one miss in all.
 _CONFIRMING_DRAWS = (2, 3, 5)
-_MAX_CONTENDERS = 4
+_MAX_CONTENDERS = 2
 
 
 class Stop(Exception):
@@ -62,7 +62,7 @@ class Probe:
         visible = victim.visible_length(text.input)
         self.truncated = visible < len(text.original.rstrip())
         self.visible_words = [word for word in text.words if not self.truncated or word.end <= visible]
-        self.words = [word for word in self.visible_words if is_content_word(word.text)]
+        self.words = [word for word in self.visible_words if not is_stop_word(word.text)]
         self.success: tuple[Text, np.ndarray] | None = None
         """The latest confirmed flip, with the victim's scores for it."""
         self.first_success: Text | None = None
@@ -132,10 +132,11 @@ class Probe:
         self._watch_clock()
         options = [text for text in dict.fromkeys(options) if text.edits and self.allows(text)]
         wanted = len(options)
-        if base is not None and self._drafting_pays(base, len(options), shortlist := 2 + len(options) // 12):
+        if base is not None and self._drafting_pays(base, len(options), shortlist := 3 + len(options) // 12):
             drafts = yield from self._rough(base, options)
             order = np.argsort(drafts, kind="stable")
             options, wanted = [options[index] for index in order if drafts[index] < inf], shortlist
+            base = None  # the shortlist gets full answers
         admitted = yield from self._gate.admit(options, wanted)
         margins = yield from self._query(admitted, base, decisive=True)
         ranked = [admitted[index] for index in np.argsort(margins, kind="stable") if margins[index] < inf]
@@ -212,13 +213,13 @@ class Probe:
         return np.array([self._margins[item] if item in known else inf for item in items])
 
     def _fast_scores(self, items: list[Input], base: Text | None, decisive: bool) -> Steps[np.ndarray]:
-        """Close drafts where they pay. If a flip hangs on it, an unsure best one is asked again in full."""
-        if base is None or not self.victim.drafts or len(items) < 3:
+        """Close drafts where they pay. A choice made on drafts alone breaks fewer rows, so they only screen for it."""
+        if base is None or not self.victim.drafts or len(items) < (_FEWEST_TO_SCREEN if decisive else 3):
             return np.array((yield from ask(self.victim.fast, items)))
         scores = np.array((yield from ask(self.victim.drafts.close, [(base.input, item) for item in items])))
-        margins = self.goal.margins(scores)
-        if decisive and abs(margins[best := margins.argmin()]) < _UNSURE:
-            (scores[best],) = yield from ask(self.victim.fast, [items[best]])
+        if decisive:
+            best = np.argsort(self.goal.margins(scores), kind="stable")[: len(items) // 3]
+            scores[best] = yield from ask(self.victim.fast, [items[index] for index in best])
         return scores
 
     def _remember(self, text: Text, strength: float) -> None:

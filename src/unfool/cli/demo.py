@@ -5,8 +5,8 @@ from typer import Option
 
 MODEL = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 _ASSETS = Path(__file__).parent.parent / "assets"
-_ATTACKS = ("deepwordbug", "textfooler")
-_AUDITED_ROWS = 30
+_ATTACK = "deepwordbug"
+_AUDITED_ROWS = 20
 
 
 def demo(out: Annotated[Path, Option(help="The folder to write.")] = Path("runs/demo")) -> None:
@@ -21,7 +21,7 @@ def demo(out: Annotated[Path, Option(help="The folder to write.")] = Path("runs/
             model,
             _ASSETS / "demo_audit.tsv",
             out / name,
-            _ATTACKS,
+            _ATTACK,
             limit=_AUDITED_ROWS,
             protocol=protocol,
             overwrite=True,
@@ -31,10 +31,10 @@ def demo(out: Annotated[Path, Option(help="The folder to write.")] = Path("runs/
     say(f"1. Auditing {MODEL} on {_AUDITED_ROWS} reviews", "bold")
     victim = api.load(MODEL)
     before = audit(victim, "before")
-    print_examples(before, each=2)
+    print_examples(before, each=3)
     say("\n2. Hardening it on 400 other reviews", "bold")
     hardened = api.harden(
-        victim, _ASSETS / "demo_train.tsv", out / "hardened", attack=_ATTACKS, attack_rows=150, overwrite=True
+        victim, _ASSETS / "demo_train.tsv", out / "hardened", attack=_ATTACK, attack_rows=100, overwrite=True
     )
     say("\n3. Auditing the hardened model, as its paper does and then in the worst case", "bold")
     runs = {

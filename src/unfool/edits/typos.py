@@ -31,7 +31,7 @@ def random_typos(text: Text, word: Span, rng: Random) -> list[str]:
         return []
     at = rng.randrange(len(old))
     return [
-        _swap(old, rng.randrange(len(old) - 1)),
+        _swap(old, rng.choice([at for at in range(len(old) - 1) if old[at] != old[at + 1]] or [0])),
         _splice(old, at, 1, rng.choice(letters.replace(old[at], ""))),
         _splice(old, rng.randrange(len(old)), 1),
         _splice(old, rng.randrange(len(old)), 0, rng.choice(letters)),

@@ -21,7 +21,8 @@ def compare(runs: Mapping[str, RunFolder], title: str = "Comparison") -> Table:
         if any(attack.get("over") == "all rows" for attack in attacks):
             cells = (percent(a if a.get("over") == "all rows" else {}, "accuracy_under_attack") for a in attacks)
             rows.append([f"Under {name}", *cells])
-    rows.append(["Under all attacks", *(percent(summary, "accuracy_under_attack") for summary in summaries)])
+    if any(len(summary["attacks"]) > 1 for summary in summaries):
+        rows.append(["Under all attacks", *(percent(summary, "accuracy_under_attack") for summary in summaries)])
     if any("right_or_flagged" in summary for summary in summaries):
         rows.append(["Right or flagged", *(percent(summary, "right_or_flagged") for summary in summaries)])
 

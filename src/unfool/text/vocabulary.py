@@ -28,7 +28,7 @@ STOP_WORDS = frozenset().union(
     PREPOSITIONS,
     _words("me him us them mine yours hers ours theirs whom what when where why here there"),
     _words("myself yourself himself herself itself ourselves yourselves themselves"),
-    _words("and but or if because while until than then once again further up down out off"),
+    _words("not nor and but or if because while until than then once again further up down out off"),
     _words("have has had having doing all both few other such only own same just now"),
     _words("i'm i've i'd i'll you're you've you'd you'll he's she's we're they're there's"),
 )
@@ -45,9 +45,13 @@ def count_negations(text: str) -> int:
     return len(_NEGATION.findall(text))
 
 
+def is_stop_word(word: str) -> bool:
+    return normal_form(word) in STOP_WORDS
+
+
 def is_content_word(word: str) -> bool:
     """Neither a stop word nor a negation."""
-    return normal_form(word) not in STOP_WORDS and not count_negations(word)
+    return not is_stop_word(word) and not count_negations(word)
 
 
 def match_case(word: str, model: str) -> str:

@@ -11,7 +11,7 @@ from unfool.edits.source import Source
 from unfool.models.scheduler import Steps
 from unfool.text.spans import Span, Text
 
-_PRECISE_SINGLES = 6
+_PRECISE_SINGLES = 100  # rough drafts rank too poorly to be trusted with fewer
 
 
 def edit_in_order(text: Text, probe: Probe, source: Source, words: Iterable[Span]) -> Steps[None]:
@@ -42,7 +42,7 @@ def weighted_saliency(text: Text, probe: Probe, source: Source) -> Steps[None]:
     words = sorted(falls, key=falls.__getitem__, reverse=True)
     singles = [option for word in words for option in options[word]][: probe.queries_left // 2]
     margins = yield from probe.measure(text, singles, precise=_PRECISE_SINGLES)
-    lowest = np.argsort(margins, kind="stable")[:_PRECISE_SINGLES]
+    lowest = np.argsort(margins, kind="stable")[:3]
     yield from probe.attempt([singles[index] for index in lowest])
 
     effects = dict.fromkeys(words, 0.0)
