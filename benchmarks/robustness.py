@@ -16,8 +16,8 @@ from unfool.cli.demo import MODEL
 
 UNFOOL = Path(sys.executable).with_name("unfool")
 # Rows for each attack, scaled to two cores.
-ROWS = dict.fromkeys(["deepwordbug", "unicode", "swift"], 300)
-ROWS |= dict.fromkeys(["pwws", "textbugger"], 150)
+ROWS = dict.fromkeys(["deepwordbug"], 300)
+ROWS |= dict.fromkeys(["pwws", "textbugger", "unicode", "swift"], 150)
 ROWS |= dict.fromkeys(["textfooler", "bertattack", "bae", "charmer", "padding", "labelonly"], 100)
 ROWS |= dict.fromkeys(["alzantot", "scpn", "gan"], 50)
 
@@ -28,7 +28,7 @@ AUDITS = {
     "swift-imdb": ("plain", "imdb", "--attack swift --limit 100"),
     "suite": ("plain", "sst2", "--limit 120"),
     "suite-strict": ("plain", "sst2", "--strict --limit 1200"),
-    "paper-deepwordbug": ("hardened", "sst2", "--attack deepwordbug --protocol paper --limit 300"),
+    "paper-deepwordbug": ("hardened", "sst2", "--attack deepwordbug --protocol paper --limit 200"),
     "paper-textfooler": ("hardened", "sst2", "--attack textfooler --protocol paper --limit 100"),
     "paper-bertattack": ("hardened", "sst2", "--attack bertattack --protocol paper --limit 60"),
     "strategies": ("hardened", "sst2", "--attack deepwordbug --strategy all --limit 100"),

@@ -101,7 +101,7 @@ def gan(kit: Kit) -> Attack:
 
 def pwws(kit: Kit) -> Attack:
     """Ren et al. 2019."""
-    return Attack(synonyms(kit.table), weighted_saliency)
+    return Attack(synonyms(kit.table, loose=True), weighted_saliency)
 
 
 def bae(kit: Kit) -> Attack:

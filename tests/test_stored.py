@@ -1,0 +1,26 @@
+"""What an earlier release stored must still open. Add a sample for each new format; never change an old one."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+import unfool
+from unfool.api import report
+
+STORED = Path(__file__).parent / "stored"
+
+
+def test_hardened_format_1():
+    model, texts = unfool.load(STORED / "hardened-1"), ["The film was really dull"]
+    assert model.labels == ("negative", "positive") and model.defense.threshold == 0.5
+    assert model.defense.anomaly(texts)[0] == pytest.approx(0.49722, abs=1e-4)
+    assert model(texts)[0].tolist() == pytest.approx([0.99703, 0.00297], abs=1e-4)
+
+
+def test_audit_format_1(tmp_path):
+    stored = json.loads((STORED / "audit-1" / "summary.json").read_text())
+    audit = report(shutil.copytree(STORED / "audit-1", tmp_path / "run"))
+    assert len(list(audit.records())) == 4
+    assert all(audit.summary[name] == stored[name] for name in ("clean_accuracy", "accuracy_under_attack", "classes"))
