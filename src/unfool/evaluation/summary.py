@@ -30,7 +30,8 @@ class RowResult:
         if harm > self.harm:
             self.harm, self.accuracy = harm, record["accuracy"]
             self.resubmission = record.get("resubmission", 1 - record["accuracy"])
-        self.right_or_flagged = min(self.right_or_flagged, float(record.get("right_or_flagged", record["accuracy"])))
+        safe: Any = record.get("right_or_flagged", record["accuracy"])
+        self.right_or_flagged = min(self.right_or_flagged, safe)
 
 
 def _columns() -> dict[str, list[float]]:
