@@ -15,20 +15,19 @@ from pathlib import Path
 from unfool.cli.demo import MODEL
 
 UNFOOL = Path(sys.executable).with_name("unfool")
-# Rows for each attack, scaled to two cores.
-ROWS = dict.fromkeys(["deepwordbug"], 300)
-ROWS |= dict.fromkeys(["pwws", "textbugger", "unicode", "swift"], 150)
-ROWS |= dict.fromkeys(["textfooler", "bertattack", "bae", "charmer", "padding", "labelonly"], 100)
-ROWS |= dict.fromkeys(["alzantot", "scpn", "gan"], 50)
+ROWS = dict.fromkeys(
+    ["deepwordbug", "pwws", "textfooler", "textbugger", "unicode", "swift", "padding", "labelonly"], 300
+)
+ROWS |= dict.fromkeys(["bertattack", "bae", "charmer", "alzantot", "scpn", "gan"], 100)
 
 # name: (model, data, options)
 AUDITS = {
     **{name: ("plain", "sst2", f"--attack {name} --limit {rows}") for name, rows in ROWS.items()},
-    "swift-synonyms": ("plain", "sst2", "--attack swift --swift-edits synonyms --limit 150"),
+    "swift-synonyms": ("plain", "sst2", "--attack swift --swift-edits synonyms --limit 300"),
     "swift-imdb": ("plain", "imdb", "--attack swift --limit 100"),
     "suite": ("plain", "sst2", "--limit 120"),
-    "suite-strict": ("plain", "sst2", "--strict --limit 1200"),
-    "paper-deepwordbug": ("hardened", "sst2", "--attack deepwordbug --protocol paper --limit 200"),
+    "suite-strict": ("plain", "sst2", "--strict --limit 700"),
+    "paper-deepwordbug": ("hardened", "sst2", "--attack deepwordbug --protocol paper --limit 500"),
     "paper-textfooler": ("hardened", "sst2", "--attack textfooler --protocol paper --limit 100"),
     "paper-bertattack": ("hardened", "sst2", "--attack bertattack --protocol paper --limit 60"),
     "strategies": ("hardened", "sst2", "--attack deepwordbug --strategy all --limit 100"),

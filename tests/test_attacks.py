@@ -160,11 +160,12 @@ def test_swift_does_not_depend_on_the_order_of_rows():
 
 def test_helper_models_are_pooled_too():
     encoder = Recording(lambda texts: np.ones((len(texts), 1)))
+    encoder.fast = encoder
     proposer = Recording(lambda places: [[[("plain", 0.0)]]] * len(places))
     attack = unfool.Attack(masked_fills(proposer, 5), constraints=(min_similarity(encoder, 0.5),))
     data = [{"text": f"A dull and awful film, take {number}", "label": 0} for number in range(32)]
     assert {record["outcome"] for record in records(keyword_model, data, attack={"own": attack})} == {"broken"}
-    assert len(encoder.calls) == len(proposer.calls) == 2
+    assert len(encoder.calls) == 3 and len(proposer.calls) == 2
     assert all(encoder.texts.count(row["text"]) == 1 for row in data)
 
 

@@ -4,9 +4,11 @@ from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
+import numpy as np
 from rapidfuzz.distance import OSA, Levenshtein
 
 from unfool.models.scheduler import Model, Steps, ask
+from unfool.models.similarity import ROUNDING, SentenceEncoder
 from unfool.text.lexicon import lexicon
 from unfool.text.spans import Text, find_words
 from unfool.text.vocabulary import count_negations, normal_form
@@ -60,30 +62,30 @@ NO_REVERSAL = Rule(
 )
 
 
-def _against_original(name: str, model: Model, admits: Callable[..., bool]) -> ModelRule:
-    """Compare the model's answers for the original and the edited text. The original is sent once."""
+def min_similarity(encoder: SentenceEncoder, cosine: float) -> ModelRule:
+    """Checked in reduced precision, and again in full where that could change the answer."""
 
     def start() -> Check:
-        original: list[object] = []
+        original: list[np.ndarray] = []
 
         def check(texts: Sequence[Text]) -> Steps[list[bool]]:
-            answers = yield from ask(model, [t.string for t in texts] + ([] if original else [texts[0].original]))
-            if not original:
-                original.append(answers.pop())
-            return [bool(admits(original[0], answer)) for answer in answers]
+            original.extend((yield from ask(encoder, [] if original else [texts[0].original])))
+            cosines = np.array((yield from ask(encoder.fast, [text.string for text in texts]))) @ original[0]
+            if len(close := np.flatnonzero(abs(cosines - cosine) < ROUNDING)):
+                cosines[close] = np.array((yield from ask(encoder, [texts[at].string for at in close]))) @ original[0]
+            return list(map(bool, cosines > cosine))
 
         return check
 
-    return ModelRule(name, start)
-
-
-def min_similarity(encoder: Model, cosine: float) -> ModelRule:
-    return _against_original(f"similarity at least {cosine}", encoder, lambda old, new: old @ new > cosine)
+    return ModelRule(f"similarity at least {cosine}", start)
 
 
 def max_added_surprise(language_model: Model, nats: float) -> ModelRule:
-    name = f"GPT-2 log-likelihood falls by at most {nats:g}"
-    return _against_original(name, language_model, lambda old, new: new[0] - old[0] <= nats)
+    def check(texts: Sequence[Text]) -> Steps[list[bool]]:
+        old, *new = yield from ask(language_model, [texts[0].original, *(text.string for text in texts)])
+        return [bool(surprise - old[0] <= nats) for surprise, _ in new]
+
+    return ModelRule(f"GPT-2 log-likelihood falls by at most {nats:g}", lambda: check)
 
 
 def max_anomaly(detector: Model, threshold: float) -> ModelRule:
@@ -108,7 +110,7 @@ def _same_sense(old: str, new: str) -> bool:
     return listed and close and words.polarity_of(old) == words.polarity_of(new)
 
 
-def strict(encoder: Model, language_model: Model) -> tuple[Constraint, ...]:
+def strict(encoder: SentenceEncoder, language_model: Model) -> tuple[Constraint, ...]:
     """Only fluent edits that preserve the meaning."""
     synonyms_only = Rule(
         "each new word a synonym by both WordNet and embeddings, with the same charge",

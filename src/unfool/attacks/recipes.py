@@ -80,7 +80,7 @@ def bertattack(kit: Kit) -> Attack:
 
 def alzantot(kit: Kit) -> Attack:
     """Alzantot et al. 2018."""
-    source = fills.most_fluent(nearest_words(kit.table, 8), language.causal_lm(kit.causal_lm), 4)
+    source = fills.most_fluent(nearest_words(kit.table, 8), language.causal_lm(kit.causal_lm, fast=True), 4)
     return Attack(source, genetic, (NO_REVERSAL, max_share_changed(0.2)), budget=2000)
 
 

@@ -1,6 +1,5 @@
 """The fast copy of a transformers classifier that searches run on."""
 
-import copy
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,9 +8,9 @@ import torch
 from torch import Tensor, nn
 
 from unfool.models.network import Network, to_numpy
-from unfool.models.packed_encoder import FAMILIES, PackedEncoder
+from unfool.models.packed_encoder import PackedEncoder, can_pack
 from unfool.models.packing import DRAFT_TOKENS, Tokens, pack
-from unfool.models.precision import fast_linear
+from unfool.models.precision import with_fast_layers
 from unfool.text.spans import Input
 
 # Varied texts, on which the int8 layers take their ranges and the fast copy is checked.
@@ -38,7 +37,8 @@ class Accelerated:
         packs = can_pack(network.model)
         for self.precision in dict.fromkeys([precision, "fp32"]):
             self._packed = PackedEncoder(network.model, self.precision, samples) if packs else None
-            self._padded = network.model if packs else _with_fast_layers(network.model, self.precision, samples)
+            as_it_is = packs or network.model.dtype != torch.float32
+            self._padded = network.model if as_it_is else with_fast_layers(network.model, self.precision, samples)
             drift = np.abs(self.logits(SAMPLE_TEXTS) - expected).mean()
             if drift <= _MAX_DRIFT * np.abs(expected).mean():
                 break
@@ -74,15 +74,10 @@ class Accelerated:
         logits, start, rows = [], 0, 0
         for end, (base, *drafts) in enumerate(families, 1):
             rows += len(base.ids) + len(drafts) * (len(base.ids) // 2 if unshare else DRAFT_TOKENS)
-            if rows >= self._network.token_cap * 3 // 4 or end == len(families):
-                logits.append(encoder(pack(families[start:end], self._network.device, unshare)))
+            if rows >= self._network.token_cap or end == len(families):
+                logits.append(encoder.logits(pack(families[start:end], self._network.device, unshare)))
                 start, rows = end, 0
         return to_numpy(torch.cat(logits))
-
-
-def can_pack(model: Any) -> bool:
-    plain_attention = not getattr(model.config, "is_decoder", False)
-    return type(model).__name__ in FAMILIES and model.dtype == torch.float32 and plain_attention
 
 
 def _watch_linear_layers(network: Network, texts: list[Tokens]) -> tuple[np.ndarray, dict[Any, Tensor]]:
@@ -99,14 +94,3 @@ def _watch_linear_layers(network: Network, texts: list[Tokens]) -> tuple[np.ndar
         for hook in hooks:
             hook.remove()
     return to_numpy(logits), {layer: torch.cat(rows) for layer, rows in seen.items() if rows}
-
-
-def _with_fast_layers(model: Any, precision: str, samples: dict[Any, Tensor]) -> Any:
-    """A copy of any architecture with fast linear layers in its body. Other weights are shared."""
-    if precision == "fp32" or model.dtype != torch.float32:
-        return model
-    shared: dict[int, Any] = {id(weight): weight for weight in model.parameters()}
-    for layer in filter(samples.__contains__, model.base_model.modules()):
-        shared[id(layer)] = fast = fast_linear([layer], precision, samples[layer])
-        fast.weight = layer.weight  # some architectures read its type
-    return copy.deepcopy(model, shared)

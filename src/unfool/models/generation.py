@@ -78,4 +78,4 @@ class Seq2Seq:
 
 @cache
 def seq2seq(name: str = PARAPHRASER) -> Seq2Seq:
-    return Seq2Seq(Network.load(name, "AutoModelForSeq2SeqLM"))
+    return Seq2Seq(Network.load(name, "AutoModelForSeq2SeqLM").sped_up())

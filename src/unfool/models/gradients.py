@@ -1,7 +1,7 @@
 """First-order estimates of what an edit does to a local network's margin."""
 
-from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property, lru_cache, partial
 from itertools import chain
 from typing import NamedTuple
 
@@ -10,8 +10,13 @@ import torch
 from torch import Tensor
 
 from unfool.models.network import Network, fill_batches, to_numpy
-from unfool.models.precision import supports_bf16
+from unfool.models.packed_encoder import PackedEncoder, can_pack
+from unfool.models.packing import Tokens, packed_batches
+from unfool.models.precision import float_precision, supports_bf16
 from unfool.text.spans import Input
+
+Forward = Callable[[Tensor], Tensor]
+"""Token embeddings to logits."""
 
 
 class Question(NamedTuple):
@@ -37,33 +42,55 @@ class WordGradients:
         self._embeddings = network.model.get_input_embeddings()
         self._pieces = lru_cache(maxsize=1024)(self._split)
 
+    @cached_property
+    def _packed(self) -> PackedEncoder:
+        return PackedEncoder(self._network.model, float_precision(self._network.device), differentiable=True)
+
     def __call__(self, questions: Sequence[Question]) -> list[Slopes]:
-        network = self._network
-        texts = network.tokenize([question.input for question in questions])
+        texts = self._network.tokenize([question.input for question in questions])
         answers: dict[int, Slopes] = {}
-        for indices in fill_batches([len(text.ids) for text in texts], network.token_cap):
-            batch = network.pad([texts[index] for index in indices])
-            answers.update(zip(indices, self._slopes(batch, [questions[index] for index in indices]), strict=True))
+        for indices, ids, starts, forward in self._batches(texts):
+            answers.update(
+                zip(indices, self._slopes([questions[i] for i in indices], ids, starts, forward), strict=True)
+            )
         return [answers[index] for index in range(len(texts))]
 
-    def _slopes(self, batch: dict[str, Tensor], questions: list[Question]) -> Iterator[Slopes]:
-        network, device = self._network, self._network.device
-        offsets = [np.array(network.offsets(question.input), dtype=int).reshape(-1, 3) for question in questions]
-        vectors = self._embeddings(batch.pop("input_ids")).detach()
+    def _batches(self, texts: list[Tokens]) -> Iterator[tuple[list[int], Tensor, Sequence[int], Forward]]:
+        """Each batch's indices, its tokens in one row, where each text starts in that row, and its forward pass."""
+        network = self._network
+        if can_pack(network.model):
+            for indices, packed in packed_batches(texts, network.token_cap, network.device):
+                yield indices, packed.ids, packed.layout.first_rows.tolist(), partial(self._packed.logits, packed)
+            return
+        for indices in fill_batches([len(text.ids) for text in texts], network.token_cap):
+            batch = network.pad([texts[index] for index in indices])
+            ids = batch.pop("input_ids")
+            yield indices, ids.flatten(), range(0, ids.numel(), ids.shape[1]), partial(self._padded_logits, batch)
+
+    def _padded_logits(self, batch: dict[str, Tensor], vectors: Tensor) -> Tensor:
+        device = self._network.device
+        with torch.autocast(device.type, torch.bfloat16, supports_bf16(device)):
+            return self._network.model(
+                inputs_embeds=vectors.unflatten(0, batch["attention_mask"].shape), **batch
+            ).logits
+
+    def _slopes(self, asked: list[Question], ids: Tensor, starts: Sequence[int], forward: Forward) -> Iterator[Slopes]:
+        network = self._network
+        offsets = [np.array(network.offsets(question.input), dtype=int).reshape(-1, 3) for question in asked]
+        rows = [start + places[:, 0] for start, places in zip(starts, offsets, strict=True)]
+        vectors = self._embeddings(ids).detach()
         from_unknown = vectors - self._embeddings.weight.detach()[network.tokenizer.unk_token_id or 0]
-        for row, (question, places) in enumerate(zip(questions, offsets, strict=True)):
-            vectors[row, places[:, 0]] -= question.fade * from_unknown[row, places[:, 0]]
+        for question, own in zip(asked, rows, strict=True):
+            vectors[own] -= question.fade * from_unknown[own]
         with torch.enable_grad():
-            with torch.autocast(device.type, torch.bfloat16, supports_bf16(device)):
-                logits = network.model(inputs_embeds=vectors.requires_grad_(), **batch).logits
+            logits = forward(vectors.requires_grad_())
             if logits.shape[1] == 1:
                 logits = torch.nn.functional.pad(logits, (1, 0))
-            pairs = logits.gather(1, torch.tensor([(q.label, q.rival) for q in questions], device=device))
-            (slopes,) = torch.autograd.grad((pairs[:, 0] - pairs[:, 1]).sum(), vectors)
-        for places, slope, loss in zip(
-            offsets, to_numpy(slopes), to_numpy((slopes * from_unknown).sum(-1)), strict=True
-        ):
-            yield Slopes(places[:, 1], slope[places[:, 0]], loss[places[:, 0]])
+            pairs = logits.gather(1, torch.tensor([(q.label, q.rival) for q in asked], device=network.device))
+            (gradient,) = torch.autograd.grad((pairs[:, 0] - pairs[:, 1]).sum(), vectors)
+        slopes, losses = to_numpy(gradient), to_numpy((gradient * from_unknown).sum(-1))
+        for places, own in zip(offsets, rows, strict=True):
+            yield Slopes(places[:, 1], slopes[own], losses[own])
 
     def heights(self, words: Sequence[str], slope: np.ndarray) -> np.ndarray:
         """How far each word's embeddings, summed over its pieces, reach along the slope."""

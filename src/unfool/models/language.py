@@ -51,7 +51,7 @@ class MaskedLM:
                 output["last_hidden_state"] = output.last_hidden_state[rows, columns][None]
 
             with network.model.base_model.register_forward_hook(keep_wanted):
-                scores = network.model(**batch).logits[0].log_softmax(-1)
+                scores = network.model(**batch).logits[0].float().log_softmax(-1)
             best = scores.topk(min(self._PROPOSALS, scores.shape[-1]))
             proposals = (
                 list(zip(tokenizer.convert_ids_to_tokens(ids), values, strict=True))
@@ -77,7 +77,7 @@ class CausalLM:
         model, counted = self._network.model, batch["attention_mask"][:, 1:]
         states = model.base_model(**batch, use_cache=False).last_hidden_state[:, :-1]
         losses = torch.nn.functional.cross_entropy(
-            model.get_output_embeddings()(states).flatten(0, 1),
+            model.get_output_embeddings()(states).flatten(0, 1).float(),
             batch["input_ids"][:, 1:].flatten(),
             reduction="none",
         )
@@ -86,9 +86,10 @@ class CausalLM:
 
 @cache
 def masked_lm(name: str = MASKED_LM) -> MaskedLM:
-    return MaskedLM(Network.load(name, "AutoModelForMaskedLM"))
+    return MaskedLM(Network.load(name, "AutoModelForMaskedLM").sped_up())
 
 
 @cache
-def causal_lm(name: str = CAUSAL_LM) -> CausalLM:
-    return CausalLM(Network.load(name, "AutoModelForCausalLM"))
+def causal_lm(name: str = CAUSAL_LM, fast: bool = False) -> CausalLM:
+    network = Network.load(name, "AutoModelForCausalLM")
+    return CausalLM(network.sped_up() if fast else network)

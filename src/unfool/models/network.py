@@ -10,8 +10,16 @@ import transformers
 from torch import Tensor
 
 from unfool.errors import UnfoolError
-from unfool.models.packing import Tokens
-from unfool.models.precision import default_device, limit_kernel_caches
+from unfool.models.packed_encoder import PackedEncoder, can_pack
+from unfool.models.packing import Tokens, packed_batches
+from unfool.models.precision import (
+    default_device,
+    float_precision,
+    limit_kernel_caches,
+    supports_int8,
+    with_fast_layers,
+    working_type,
+)
 from unfool.text.spans import Input, editable_field, premise_of
 
 _DEFAULT_WINDOW = 512
@@ -41,6 +49,7 @@ class Network:
         self.device: torch.device = model.device
         # On a processor, small batches stay in the cache; a GPU needs large ones to be busy.
         self.token_cap = 1024 if self.device.type == "cpu" else 32_768
+        self._packed: dict[str, PackedEncoder] = {}
         reserved = getattr(getattr(model.base_model, "embeddings", None), "padding_idx", -1) + 1
         positions = getattr(model.config, "max_position_embeddings", _DEFAULT_WINDOW) - reserved
         self.window: int = min(tokenizer.model_max_length, positions if positions > 0 else _DEFAULT_WINDOW)
@@ -70,6 +79,16 @@ class Network:
                 "random. Choose a model fine-tuned for the task, or make one with `unfool train classifier`."
             )
         return cls(model.to(default_device()), tokenizer)
+
+    def in_full_precision(self) -> Any:
+        """The model's own forward pass and number type, on the fastest matrix product for them."""
+        faster = self.model.dtype == torch.float32 and supports_int8(self.device)
+        return with_fast_layers(self.model, "fp32") if faster else self.model
+
+    def sped_up(self) -> "Network":
+        """For networks that only propose edits: in bf16 where the hardware has it. This one is used up."""
+        precision = float_precision(self.device)
+        return Network(with_fast_layers(self.model.to(working_type(precision)), precision), self.tokenizer)
 
     def save(self, folder: Path) -> None:
         self.model.save_pretrained(folder)
@@ -113,6 +132,24 @@ class Network:
         if "token_type_ids" in self.tokenizer.model_input_names:
             columns["token_type_ids"] = column((text.types for text in texts), 0)
         return columns
+
+    def map_states(self, texts: Sequence[Tokens], step: Callable[[Tensor], Any], precision: str) -> list[Any]:
+        """Call `step` with each text's last hidden states; return its answers in input order."""
+        if not can_pack(self.model):
+
+            def padded(batch: dict[str, Tensor], indices: list[int]) -> list[Any]:
+                states = self.model.base_model(**batch).last_hidden_state.float()
+                return [step(rows[: len(texts[index].ids)]) for rows, index in zip(states, indices, strict=True)]
+
+            return self.map(texts, padded)
+        if precision not in self._packed:
+            self._packed[precision] = PackedEncoder(self.model, precision)
+        answers = {}
+        with torch.inference_mode():
+            for indices, batch in packed_batches(texts, self.token_cap, self.device):
+                states = self._packed[precision].states(batch).split([len(texts[index].ids) for index in indices])
+                answers.update(zip(indices, map(step, states), strict=True))
+        return [answers[index] for index in range(len(texts))]
 
     def map(self, texts: Sequence[Tokens], step: Callable[[dict[str, Tensor], list[int]], Any]) -> list[Any]:
         """Call `step` with each padded batch and its indices; return its answers in input order."""

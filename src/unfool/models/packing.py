@@ -1,7 +1,7 @@
 """Laying out a batch as one matrix of tokens, with no padding."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -22,7 +22,7 @@ class Group(NamedTuple):
     """Texts of one shape, which attend in one call. Each line lists rows of the matrix."""
 
     queries: Tensor
-    keys: Tensor
+    keys: Tensor  # the very same tensor, if the texts borrow no rows
 
 
 class Layout(NamedTuple):
@@ -49,6 +49,17 @@ def changed_range(base: list[int], edited: list[int]) -> range:
     head = _common_prefix(base, edited)
     tail = _common_prefix(base[head:][::-1], edited[head:][::-1])
     return range(max(1, head - _REACH), min(len(edited), len(edited) - tail + _REACH))
+
+
+def packed_batches(texts: Sequence[Tokens], cap: int, device: torch.device) -> Iterator[tuple[list[int], Packed]]:
+    """Whole texts in batches of about `cap` tokens, each with the indices of its texts in the order of its rows."""
+    batch, rows = [], 0
+    for count, index in enumerate(sorted(range(len(texts)), key=lambda index: len(texts[index].ids)), 1):
+        batch.append(index)
+        rows += len(texts[index].ids)
+        if rows >= cap or count == len(texts):
+            yield batch, pack([[texts[index]] for index in batch], device)
+            batch, rows = [], 0
 
 
 def pack(families: Sequence[Sequence[Tokens]], device: torch.device, unshare: bool = False) -> Packed:
@@ -84,7 +95,10 @@ def pack(families: Sequence[Sequence[Tokens]], device: torch.device, unshare: bo
         shapes = defaultdict(list)
         for rows, keys in texts:
             shapes[len(rows), len(keys)].append((rows, keys))
-        groups = [Group(*map(tensor, zip(*shape, strict=True))) for shape in shapes.values()]
+        groups = []
+        for (own, seen), shape in shapes.items():
+            queries = tensor([rows.start for rows, _ in shape])[:, None] + torch.arange(own, device=device)
+            groups.append(Group(queries, queries if own == seen else tensor([keys for _, keys in shape])))
         return Layout(groups, tensor([keys[0] for keys in answered]))
 
     unshared = None

@@ -1,7 +1,9 @@
 """The device, and linear layers in the fastest number type that it supports."""
 
+import copy
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -16,7 +18,7 @@ def default_device() -> torch.device:
 def limit_kernel_caches() -> None:
     """oneDNN keeps a kernel for each matrix shape. Ours seldom repeat, and a thousand kernels pin the heap."""
     for variable in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
-        os.environ.setdefault(variable, "16")
+        os.environ.setdefault(variable, "64")
 
 
 def supports_bf16(device: torch.device) -> bool:
@@ -34,13 +36,34 @@ def fastest_precision(device: torch.device) -> str:
     return "bf16" if supports_bf16(device) else "int8" if supports_int8(device) else "fp32"
 
 
+def working_type(precision: str) -> torch.dtype:
+    """The type of the numbers that pass between linear layers."""
+    return torch.bfloat16 if precision == "bf16" else torch.float32
+
+
+def float_precision(device: torch.device) -> str:
+    """The fastest precision whose error is too small to matter to a result."""
+    return "bf16" if supports_bf16(device) else "fp32"
+
+
 class FloatLinear(nn.Module):
+    """On x86 the weights are laid out once for oneDNN, which is up to twice as fast as PyTorch's default."""
+
     def __init__(self, weight: Tensor, bias: Tensor, dtype: torch.dtype) -> None:
         super().__init__()
         self._weight, self._bias = weight.to(dtype), bias.to(dtype)
+        native = supports_bf16 if dtype == torch.bfloat16 else supports_int8
+        self._laid_out = weight.device.type == "cpu" and native(weight.device)
+        if self._laid_out:
+            self._weight = torch.ops.mkldnn._reorder_linear_weight(self._weight, 1024)
 
     def forward(self, rows: Tensor) -> Tensor:
-        return nn.functional.linear(rows.to(self._weight.dtype), self._weight, self._bias).float()
+        given, rows = rows.dtype, rows.to(self._bias.dtype)
+        if self._laid_out and rows.numel():
+            return torch.ops.mkldnn._linear_pointwise(rows, self._weight, self._bias, "none", [], "").to(given)
+        if self._laid_out:
+            return rows.new_empty(*rows.shape[:-1], len(self._bias), dtype=given)
+        return nn.functional.linear(rows, self._weight, self._bias).to(given)
 
 
 class Int8Linear(nn.Module):
@@ -80,16 +103,49 @@ class Int8Linear(nn.Module):
         return product.addcmul_(low, self._column_sums).view(*shape, -1)
 
 
-def fast_linear(layers: Sequence[nn.Linear], precision: str, sample: Tensor) -> nn.Module:
-    """One layer that does the work of several that read the same input, such as `sample`."""
-    weights = [layer.weight.detach().float() for layer in layers]
+class _Backward(torch.autograd.Function):
+    """Gives a fast layer a gradient for its input, from a second one that holds the transposed weights."""
+
+    @staticmethod
+    def forward(context: Any, rows: Tensor, layer: nn.Module, transposed: nn.Module) -> Tensor:
+        context.transposed = transposed
+        return layer(rows)
+
+    @staticmethod
+    def backward(context: Any, *slopes: Tensor) -> tuple[Tensor, None, None]:
+        return context.transposed(slopes[0].contiguous()), None, None
+
+
+class FrozenLinear(nn.Module):
+    """A fast layer that gradients can pass through. Its own weights get none."""
+
+    def __init__(self, weight: Tensor, bias: Tensor, dtype: torch.dtype) -> None:
+        super().__init__()
+        self._layer = FloatLinear(weight, bias, dtype)
+        self._transposed = FloatLinear(weight.T.contiguous(), bias.new_zeros(weight.shape[1]), dtype)
+
+    def forward(self, rows: Tensor) -> Tensor:
+        return _Backward.apply(rows, self._layer, self._transposed)
+
+
+def fast_linear(
+    layers: Sequence[nn.Linear], precision: str, sample: Tensor | None = None, differentiable: bool = False
+) -> nn.Module:
+    """One layer that does the work of several that read the same input. int8 needs a `sample` of that input."""
+    weights = [layer.weight.detach() for layer in layers]
     weight = torch.cat(weights) if len(weights) > 1 else weights[0]
-    bias = torch.cat(
-        [
-            weight.new_zeros(layer.out_features) if layer.bias is None else layer.bias.detach().float()
-            for layer in layers
-        ]
-    )
+    bias = torch.cat([weight.new_zeros(one.out_features) if one.bias is None else one.bias.detach() for one in layers])
     if precision == "int8":
-        return Int8Linear(weight, bias, sample.float())
-    return FloatLinear(weight, bias, torch.bfloat16 if precision == "bf16" else torch.float32)
+        assert sample is not None
+        return Int8Linear(weight.float(), bias.float(), sample.float())
+    return (FrozenLinear if differentiable else FloatLinear)(weight, bias, working_type(precision))
+
+
+def with_fast_layers(model: Any, precision: str, samples: Mapping[Any, Tensor] | None = None) -> Any:
+    """A copy of any architecture with fast linear layers in its body. Other weights are shared."""
+    shared: dict[int, Any] = {id(weight): weight for weight in model.parameters()}
+    for layer in model.base_model.modules():
+        if type(layer) is nn.Linear and (samples is None or layer in samples):
+            shared[id(layer)] = fast = fast_linear([layer], precision, (samples or {}).get(layer))
+            fast.weight = layer.weight  # some architectures read its type
+    return copy.deepcopy(model, shared)

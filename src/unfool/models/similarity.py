@@ -5,11 +5,12 @@ from functools import cache
 
 import numpy as np
 import torch
-from torch import Tensor
 
 from unfool.models.network import Network, to_numpy
+from unfool.models.precision import float_precision
 
 SENTENCE_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+ROUNDING = 0.005
 
 
 class SentenceEncoder:
@@ -19,11 +20,15 @@ class SentenceEncoder:
         self._network = network
 
     def __call__(self, texts: Sequence[str]) -> np.ndarray:
-        return np.array(self._network.map(self._network.tokenize(texts), self._embed))
+        return self._embed(texts, "fp32")
 
-    def _embed(self, batch: dict[str, Tensor], _: list[int]) -> np.ndarray:
-        states = self._network.model(**batch).last_hidden_state
-        return to_numpy(torch.nn.functional.normalize((states * batch["attention_mask"][..., None]).sum(1)))
+    def fast(self, texts: Sequence[str]) -> np.ndarray:
+        """The same in reduced precision, which moves a cosine by less than ROUNDING."""
+        return self._embed(texts, float_precision(self._network.device))
+
+    def _embed(self, texts: Sequence[str], precision: str) -> np.ndarray:
+        sums = self._network.map_states(self._network.tokenize(texts), lambda states: states.sum(0), precision)
+        return to_numpy(torch.nn.functional.normalize(torch.stack(sums)))
 
 
 @cache

@@ -7,10 +7,11 @@ from functools import cache, partial
 import numpy as np
 
 from unfool.errors import ModelError, UnfoolError, require_choice
-from unfool.models.accelerated import Accelerated, can_pack
+from unfool.models.accelerated import Accelerated
 from unfool.models.classifier import Classifier, Drafts, log_probabilities, renamed
 from unfool.models.gradients import WordGradients
 from unfool.models.network import Network, to_numpy
+from unfool.models.packed_encoder import can_pack
 from unfool.models.precision import PRECISIONS, fastest_precision, supports_int8
 from unfool.text.spans import Input
 
@@ -34,10 +35,11 @@ def from_network(
     if config.pad_token_id is None:  # decoder models find a padded text's last token by it
         config.pad_token_id = network.tokenizer.eos_token_id
     accelerated = cache(lambda: Accelerated(network, precision))  # predicting alone never builds it
+    full = cache(network.in_full_precision)
 
     def exact(inputs: Sequence[Input]) -> np.ndarray:
         try:
-            logits = network.map(network.tokenize(inputs), lambda batch, _: to_numpy(network.model(**batch).logits))
+            logits = network.map(network.tokenize(inputs), lambda batch, _: to_numpy(full()(**batch).logits))
         except (TypeError, ValueError, IndexError, RuntimeError) as error:
             raise ModelError(f"{name} raised {type(error).__name__}: {error}") from error
         return log_probabilities(np.array(logits))
