@@ -20,6 +20,15 @@ ROWS = dict.fromkeys(
 )
 ROWS |= dict.fromkeys(["bertattack", "bae", "charmer", "alzantot", "scpn", "gan"], 100)
 
+DEFENSES = {
+    "universal": "--defense universal",
+    "randomize": "--defense randomize",
+    "advtrain": "--defense advtrain",
+    "disp": "--defense disp",
+    "safer": "--defense safer",
+    "untrained": "--defense randomize --epochs 0",
+}
+
 # name: (model, data, options)
 AUDITS = {
     **{name: ("plain", "sst2", f"--attack {name} --limit {rows}") for name, rows in ROWS.items()},
@@ -27,10 +36,12 @@ AUDITS = {
     "swift-imdb": ("plain", "imdb", "--attack swift --limit 100"),
     "suite": ("plain", "sst2", "--limit 120"),
     "suite-strict": ("plain", "sst2", "--strict --limit 700"),
-    "paper-deepwordbug": ("hardened", "sst2", "--attack deepwordbug --protocol paper --limit 500"),
-    "paper-textfooler": ("hardened", "sst2", "--attack textfooler --protocol paper --limit 100"),
-    "paper-bertattack": ("hardened", "sst2", "--attack bertattack --protocol paper --limit 60"),
-    "strategies": ("hardened", "sst2", "--attack deepwordbug --strategy all --limit 100"),
+    "textfooler-100": ("plain", "sst2", "--attack textfooler --limit 100"),
+    "paper-deepwordbug": ("universal", "sst2", "--attack deepwordbug --protocol paper --limit 300"),
+    "paper-bertattack": ("universal", "sst2", "--attack bertattack --protocol paper --limit 100"),
+    "universal-strategies": ("universal", "sst2", "--attack textfooler --strategy all --limit 100"),
+    **{f"{name}-paper": (name, "sst2", "--attack textfooler --protocol paper --limit 100") for name in DEFENSES},
+    **{f"{name}-worst": (name, "sst2", "--attack textfooler --limit 100") for name in DEFENSES},
 }
 
 
@@ -48,27 +59,30 @@ def read_lines(path):
     return list(map(json.loads, path.read_text().splitlines()))
 
 
-def hardened_model(args):
-    folder, data = args.out / "universal", args.shared / "data" / "sst2"
+def model_for(args, name):
+    if name == "plain":
+        return MODEL
+    folder, data = args.out / name, args.shared / "data" / "sst2"
     if not folder.exists():
         rows = [data / "train_sentences.jsonl.gz", "--validation", data / "validation.jsonl.gz"]
-        print(f"hardening: {unfool('harden', MODEL, *rows, '--defense', 'universal', '--out', folder)[0]:.0f} s")
+        seconds, memory = unfool("harden", MODEL, *rows, *DEFENSES[name].split(), "--out", folder)
+        print(f"{name}: hardened in {seconds:.0f} s and {memory:.1f} GB", flush=True)
     return folder
 
 
-def clean_accuracy(args):
+def clean_accuracy(args, defense):
     from unfool.data.rows import read_rows
     from unfool.evaluation.statistics import paired_p_value
 
     data, right = args.shared / "data" / "sst2" / "test.jsonl.gz", []
-    for name, model in (("plain", MODEL), ("hardened", hardened_model(args))):
+    for name in ("plain", defense):
         if not (out := args.out / f"{name}.jsonl").exists():
-            unfool("predict", model, data, "--out", out)
+            unfool("predict", model_for(args, name), data, "--out", out)
         answers = read_lines(out)
         right.append([answer["label"] == row.label for answer, row in zip(answers, read_rows(data), strict=True)])
         flagged = sum(answer.get("flagged", False) for answer in answers) / len(answers)
         print(f"clean, {name}: {sum(right[-1]) / len(answers):.1%} of {len(answers)}; {flagged:.1%} flagged")
-    print(f"clean, paired test: p = {paired_p_value(*right):.2g}")
+    print(f"clean, paired test: p = {paired_p_value(*right):.2g}", flush=True)
 
 
 def confirmed(out):
@@ -80,10 +94,10 @@ def confirmed(out):
 
 
 def audit(args, name):
-    from unfool.reports.wording import percent
+    from unfool.reports.wording import defense_notes, percent
 
     victim, data, options = AUDITS[name]
-    model, out = MODEL if victim == "plain" else hardened_model(args), args.out / name
+    model, out = model_for(args, victim), args.out / name
     _, memory = unfool("audit", model, args.shared / "data" / data / "test.jsonl.gz", "--out", out, *options.split())
     summary = json.loads((out / "summary.json").read_text())
     for attack, one in summary["attacks"].items():
@@ -93,6 +107,9 @@ def audit(args, name):
             f"accuracy {percent(one, 'accuracy_under_attack')}, success {percent(one, 'success_rate')}, "
             f"{one['mean_queries'] or 0:.1f} queries, {one['seconds']:.0f} s, {memory:.2f} GB; {sizes}"
         )
+        for strategy, figures in one.get("strategies", {}).items():
+            print(f"  {strategy}: {figures}")
+    print(*defense_notes(summary), *summary["warnings"])
     if victim == "plain":
         print(f"{name}: {confirmed(out)} successes fool a plain pipeline", flush=True)
 
@@ -101,11 +118,11 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--shared", type=Path, required=True, help="the folder that holds data/")
     parser.add_argument("--out", type=Path, default=Path("runs/robustness"))
-    parser.add_argument("--only", nargs="+", choices=["clean", *AUDITS], default=["clean", *AUDITS])
+    parser.add_argument("--only", nargs="+", choices=[*DEFENSES, *AUDITS], default=[*DEFENSES, *AUDITS])
     args = parser.parse_args()
     for name in args.only:
-        if name == "clean":
-            clean_accuracy(args)
+        if name in DEFENSES:
+            clean_accuracy(args, name)
         else:
             audit(args, name)
 

@@ -26,6 +26,7 @@ PLAIN_WORD = re.compile(r"[a-z]{2,}(-[a-z]+)*")
 EMBEDDED_WORDS = 35_000
 NEAREST = 8
 MIN_COSINE = 0.5
+MIN_AGREEMENT, MIN_PLAIN_COSINE = 0.1, 0.45
 # On VADER's scale of -4 to 4. Estimated valences are noisier, so they need more to count.
 MIN_RATED_VALENCE, MIN_ESTIMATED_VALENCE = 0.8, 1.3
 
@@ -47,9 +48,10 @@ class WordNet:
                 self.links[part, fields[0]] = list(zip(links[::4], links[1::4], strict=True))
             for fields in data_lines(folder / f"index.{name}"):
                 self.senses[fields[0], part] = fields[-int(fields[2]) :]
-        self.uses = Counter()
-        for key, _, count in data_lines(folder / "cntlist.rev"):
+        self.uses, self.sense_uses = Counter(), Counter()
+        for key, sense, count in data_lines(folder / "cntlist.rev"):
             lemma, code = key.split("%")
+            self.sense_uses[lemma, SENSE_KEY_PARTS[code[0]], int(sense) - 1] += int(count)
             self.uses[lemma, SENSE_KEY_PARTS[code[0]]] += int(count)
 
     def words(self, part, offsets):
@@ -62,6 +64,21 @@ class WordNet:
     def synonyms(self, lemma, part):
         """Members of the lemma's synsets, commonest sense first."""
         return self.words(part, self.senses[lemma, part])
+
+    def sense_shares(self, lemma, part):
+        """How often the lemma means each of its synsets. Without counts, earlier senses weigh more."""
+        senses = self.senses[lemma, part]
+        weights = [self.sense_uses[lemma, part, rank] + 1 / (rank + 1) ** 2 for rank in range(len(senses))]
+        return {offset: weight / sum(weights) for offset, weight in zip(senses, weights, strict=True)}
+
+    def plain_synonyms(self, lemma, part):
+        """Synonyms whose usual sense is the lemma's usual sense, closest first."""
+        own = self.sense_shares(lemma, part)
+        agreement = {
+            other: sum(share * own.get(offset, 0) for offset, share in self.sense_shares(other, part).items())
+            for other in self.synonyms(lemma, part)
+        }
+        return sorted((w for w in agreement if agreement[w] >= MIN_AGREEMENT), key=agreement.get, reverse=True)
 
     def similar(self, lemma, part):
         """Adjectives that WordNet marks as similar to one of the lemma's two main senses."""
@@ -147,7 +164,8 @@ def build(wordnet):
     vectors = sentence_encoder()(embedded)
     polarity = polarities(embedded, vectors)
 
-    tags, synonyms, similar, antonyms = {}, {}, {}, defaultdict(dict)
+    tags, synonyms, similar, plain, antonyms = {}, {}, {}, {}, defaultdict(dict)
+    rows = {word: row for row, word in enumerate(embedded)}
     for word, options in analyses.items():
         if options:
             tags[word] = " ".join(f"{option[1]}{uses(*option, wordnet)}" for option in options)
@@ -158,6 +176,10 @@ def build(wordnet):
                 forms = inflect([other for other in lemmas if other != lemma], part, tag)
                 if kept := [form for form in dict.fromkeys(forms) if form != word]:
                     table[f"{word} {part}"] = " ".join(kept)
+            usual = inflect([other for other in wordnet.plain_synonyms(lemma, part) if other != lemma], part, tag)
+            usual = [form for form in dict.fromkeys(usual) if form in rows and word in rows and form != word]
+            if kept := [form for form in usual if vectors[rows[form]] @ vectors[rows[word]] >= MIN_PLAIN_COSINE]:
+                plain[f"{word} {part}"] = " ".join(kept)
             opposite = [other for other in wordnet.antonyms(lemma, part) if other not in same]
             antonyms[word] |= dict.fromkeys(w for w in opposite + inflect(opposite, part, tag) if w in counts)
 
@@ -178,6 +200,7 @@ def build(wordnet):
         "tags": tags,
         "synonyms": synonyms,
         "similar": similar,
+        "plain": plain,
         "nearest": nearest_words(embedded, vectors, related),
         "antonyms": {word: " ".join(found) for word, found in antonyms.items() if found},
         "polarity": polarity,

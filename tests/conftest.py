@@ -7,7 +7,7 @@ import transformers
 from toys import NEGATIVE, NOUNS, POSITIVE, reviews
 
 import unfool
-from unfool.api import train_classifier
+from unfool.api.training import train_classifier, train_detector
 
 _WORDS = "the a is was and but not it this very really with of i it's"
 _PIECES = [*string.ascii_lowercase, *string.digits]
@@ -65,9 +65,17 @@ def tiny_model(tmp_path_factory, tiny_encoder):
 
 
 @pytest.fixture(scope="session")
-def hardened(tmp_path_factory, tiny_model, tiny_encoder):
+def tiny_detector(tmp_path_factory, tiny_encoder):
+    """A network that has learnt to tell the toy reviews from random edits of them."""
+    folder = tmp_path_factory.mktemp("detector") / "model"
+    train_detector(tiny_encoder, [reviews(300)], folder, random_edits=1500, epochs=3, learning_rate=3e-4)
+    return str(folder)
+
+
+@pytest.fixture(scope="session")
+def hardened(tmp_path_factory, tiny_model, tiny_detector):
     folder = tmp_path_factory.mktemp("hardened") / "model"
-    unfool.harden(tiny_model, reviews(200), folder, attack="deepwordbug", detector_base=tiny_encoder)
+    unfool.harden(tiny_model, reviews(300), folder, attack="deepwordbug", attack_rows=40, detector=tiny_detector)
     return folder
 
 

@@ -48,7 +48,7 @@ def test_the_audit_command_covers_every_setting_and_attack():
     assert all(name in options["attack"].help for name in RECIPES)
 
 
-def test_train_harden_audit_predict_and_compare(run, data_file, tiny_encoder, tiny_model, tmp_path):
+def test_train_harden_audit_predict_and_compare(run, data_file, tiny_encoder, tiny_model, tiny_detector, tmp_path):
     assert run("train", "classifier", tiny_encoder, data_file, "--out", "trained", "--validation", data_file)[0] == 0
     assert (tmp_path / "trained" / "model.safetensors").is_file()
     quick = ["--attack", "deepwordbug"]
@@ -59,8 +59,8 @@ def test_train_harden_audit_predict_and_compare(run, data_file, tiny_encoder, ti
         "--out",
         "hard",
         *quick,
-        "--detector-base",
-        tiny_encoder,
+        "--detector",
+        tiny_detector,
         "--validation",
         data_file,
     )
@@ -72,6 +72,21 @@ def test_train_harden_audit_predict_and_compare(run, data_file, tiny_encoder, ti
     assert run("predict", "hard", data_file, "--out", "answers.jsonl")[0] == 0
     answers = list(map(json.loads, (tmp_path / "answers.jsonl").read_text().splitlines()))
     assert len(answers) == 8 and {"label", "scores", "anomaly", "flagged"} <= set(answers[0])
+
+
+def test_detect_calibrates_scores_and_augments(run, data_file, tiny_model, tiny_detector, tmp_path):
+    own = ["--detector", tiny_detector]
+    assert "needs 20 clean rows" in run("detect", data_file, "--out", "d.jsonl", *own, "--calibrate", data_file)[0]
+    status, printed = run(
+        "detect", data_file, "--out", "d.jsonl", *own, "--calibrate", data_file, "--false-alarms", 0.25
+    )
+    assert status == 0 and "--threshold" in printed and "Flagged 2 of 8" in printed
+    run("audit", tiny_model, data_file, "--out", "run", "--attack", "deepwordbug")
+    status, printed = run("detect", "run/results.jsonl", "--score", "scores", *own)
+    assert status == 0 and "AUROC" in printed
+    assert {file.name for file in (tmp_path / "scores").iterdir()} == {"scores.json", "histogram.png", "tsne.png"}
+    assert "both clean and attacked" in run("detect", data_file, "--score", "scores", *own)[0]
+    assert "Wrote 16 rows" in run("augment", data_file, "--method", "adverbs", "--copies", 2, "--out", "a.jsonl")[1]
 
 
 def test_users_text_stays_text_in_the_terminal(run, tmp_path):
@@ -90,7 +105,12 @@ def test_users_text_stays_text_in_the_terminal(run, tmp_path):
         (["audit", TOY + "x", "reviews.jsonl"], "does not define 'keyword_modelx'.*keyword_model"),
         (["audit", TOY.replace("keyword_model", "reviews"), "reviews.jsonl"], "raised TypeError"),
         (["harden", TOY, "reviews.jsonl", "--defense", "moat"], "Unknown defense"),
-        (["train", "poet", TOY, "reviews.jsonl"], "Unknown kind"),
+        (["harden", TOY, "reviews.jsonl", "--votes", "3"], "belong to --defense safer"),
+        (["augment", "reviews.jsonl", "--method", "dice"], "Unknown method"),
+        (["detect", "reviews.jsonl", "--detector", "nowhere"], "holds no detector"),
+        (["detect", "reviews.jsonl", "--false-alarms", "0.1"], "Add --calibrate"),
+        (["detect", "reviews.jsonl", "--calibrate", "reviews.jsonl", "--false-alarms", "5"], "such as 0.05"),
+        (["train", "detector", "general", "reviews.jsonl", "--rounds", "1"], "Add --victim"),
     ],
 )
 def test_mistakes_give_one_message(run, data_file, arguments, message):

@@ -77,5 +77,5 @@ def test_each_trick_changes_the_spelling_in_its_own_way():
 
 
 def test_random_substitution_takes_a_quarter_of_the_words():
-    text = Text.of("the quick movie shows a big house near the dark road today")
-    assert len(substitute_at_random(text, 0.25, Random(0)).edits) == 3
+    text = Text.of("the movie, the film, the movie, the film, the movie, the film")
+    assert len(substitute_at_random(text, Random(0)).edits) == 3

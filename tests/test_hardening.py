@@ -8,11 +8,9 @@ from toys import keyword_model, reviews
 
 import unfool
 from unfool import UnfoolError
-from unfool.api import predict, train_classifier
-from unfool.defenses.universal import universal
-from unfool.text.spelling import Speller
+from unfool.api.models import predict
+from unfool.api.training import train_classifier
 from unfool.training.blending import blend_back
-from unfool.training.detector import calibrated_threshold
 
 
 def test_a_trained_classifier_loads_in_plain_transformers(tiny_model):
@@ -50,24 +48,8 @@ def test_predictions_carry_the_flag(hardened, tmp_path):
         tmp_path / "p.jsonl",
     )
     clean, attacked = map(json.loads, (tmp_path / "p.jsonl").read_text().splitlines())
-    assert clean["anomaly"] < 0.5 < attacked["anomaly"] and attacked["flagged"] and not clean["flagged"]
+    assert clean["anomaly"] < attacked["anomaly"] and attacked["flagged"] and not clean["flagged"]
     assert clean["label"] == np.argmax(clean["scores"])
-
-
-def test_only_flagged_texts_are_repaired_and_each_gets_its_own_draw():
-    class Detector:
-        classifier = unfool.load(keyword_model)
-
-        def __call__(self, texts, fast=False):
-            return np.array([float("dreadflu" in text) for text in texts])
-
-    seen = []
-    inner = unfool.load(lambda texts: seen.extend(texts) or keyword_model(texts))
-    model = universal(inner, Detector(), Speller({}), threshold=0.5, share=0.25)
-    seen.clear()
-    model(["a big flim"] * 20 + ["a dreadflu big movie"] * 40)
-    assert seen[0] == "a big flim" and len(seen) > 5
-    assert not any("dreadflu" in text for text in seen) and any("dreadful" in text for text in seen)
 
 
 def test_a_hardened_model_meets_the_worst_case_by_default(hardened):
@@ -81,12 +63,12 @@ def test_a_hardened_model_meets_the_worst_case_by_default(hardened):
 
 def test_the_anomaly_constraint(hardened, tiny_model):
     free, bound = (unfool.audit(tiny_model, reviews(12), attack="deepwordbug", detector=d) for d in (None, hardened))
-    anomaly = unfool.load(hardened).defense.anomaly
+    defense = unfool.load(hardened).defense
     broken = [[r["adversarial"] for r in audit.records() if r["adversarial"]] for audit in (free, bound)]
-    assert anomaly(broken[0]).max() >= 0.5 and all(anomaly([text])[0] < 0.5 for text in broken[1])
+    assert defense.anomaly(broken[0]).max() >= defense.threshold > max(defense.anomaly(broken[1]), default=0)
 
 
-def test_a_stopped_run_leaves_the_good_folder(hardened, tiny_model, tiny_encoder, tmp_path, monkeypatch):
+def test_a_stopped_run_leaves_the_good_folder(hardened, tiny_model, tiny_detector, tmp_path, monkeypatch):
     def interrupt(*args):
         raise KeyboardInterrupt
 
@@ -96,7 +78,7 @@ def test_a_stopped_run_leaves_the_good_folder(hardened, tiny_model, tiny_encoder
         unfool.harden(tiny_model, reviews(20), folder)
     monkeypatch.setattr("unfool.defenses.folder.write_json", interrupt)
     with pytest.raises(KeyboardInterrupt):
-        unfool.harden(tiny_model, reviews(20), folder, attack="deepwordbug", detector_base=tiny_encoder, overwrite=True)
+        unfool.harden(tiny_model, reviews(20), folder, attack="deepwordbug", detector=tiny_detector, overwrite=True)
     assert {file: file.read_bytes() for file in tmp_path.rglob("*") if file.is_file()} == before
 
 
@@ -106,12 +88,6 @@ def test_fine_tuning_is_taken_back_until_accuracy_returns(tiny_model):
     bias += 8
     kept = blend_back(tuned, original, iter([0.5, 0.8, 0.9]).__next__, wanted=0.9)
     assert kept == 0.25 and (bias - original.model.classifier.bias).tolist() == pytest.approx([2, 2])
-
-
-def test_calibration_holds_on_other_clean_texts():
-    seen, unseen = np.random.default_rng(0).beta(2, 2, (2, 1000))
-    assert 0.03 < (unseen >= calibrated_threshold(lambda scores: scores, seen)).mean() < 0.07
-    assert calibrated_threshold(lambda scores: scores, seen / 10) == 0.5
 
 
 def test_other_files_are_never_replaced(tiny_model, tmp_path):

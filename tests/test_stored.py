@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import unfool
-from unfool.api import report
+from unfool.api.auditing import report
 
 STORED = Path(__file__).parent / "stored"
 

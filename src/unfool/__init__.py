@@ -1,19 +1,29 @@
 """Find the texts that fool a classifier, then stop them."""
 
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from unfool.errors import UnfoolError
 
 if TYPE_CHECKING:
-    from unfool.api import Attack, audit, harden, load
+    from unfool.api.auditing import audit
+    from unfool.api.detection import detect
+    from unfool.api.models import load
+    from unfool.api.training import harden
+    from unfool.attacks.attack import Attack
 
-__all__ = ["Attack", "UnfoolError", "audit", "harden", "load"]
+__all__ = ["Attack", "UnfoolError", "audit", "detect", "harden", "load"]
+_HOMES = {
+    "Attack": "attacks.attack",
+    "audit": "api.auditing",
+    "detect": "api.detection",
+    "harden": "api.training",
+    "load": "api.models",
+}
 
 
 def __getattr__(name: str) -> Any:
-    """Import the interface on first use, so that `import unfool` stays light."""
-    if name not in __all__:
+    """Import each part of the interface on first use, so that `import unfool` stays light."""
+    if name not in _HOMES:
         raise AttributeError(f"module 'unfool' has no attribute {name!r}")
-    from unfool import api
-
-    return getattr(api, name)
+    return getattr(import_module(f"unfool.{_HOMES[name]}"), name)

@@ -3,7 +3,7 @@
 import json
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TextIO
@@ -56,6 +56,15 @@ def whole_folder(path: Path, overwrite: bool, marker: str) -> Iterator[Path]:
 def write_json(path: Path, value: Any) -> None:
     with whole_file(path) as file:
         print(json.dumps(value, indent=2), file=file)
+
+
+def write_json_lines(path: Path, records: Iterable[Any]) -> int:
+    """Write the records as they come, and return their number."""
+    count = 0
+    with whole_file(path) as file:
+        for count, record in enumerate(records, 1):  # noqa: B007
+            file.write(json.dumps(record) + "\n")
+    return count
 
 
 def read_versioned(path: Path, version: int) -> dict[str, Any]:

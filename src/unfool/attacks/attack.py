@@ -1,7 +1,7 @@
 """An attack is a search, a source of edits and constraints."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
 
 from unfool.attacks.constraints import NO_REVERSAL, Constraint
 from unfool.attacks.probe import Probe, Stop
@@ -25,6 +25,10 @@ class Attack:
     needs_scores: bool = True
     prepare: Callable[[], None] = field(default=lambda: None)
     """Work done once before the first example. It counts in the attack's time."""
+
+    def under(self, constraints: Iterable[Constraint]) -> "Attack":
+        """The same attack with further constraints."""
+        return replace(self, constraints=tuple(dict.fromkeys([*self.constraints, *constraints])))
 
     def budget_for(self, text: Text) -> int:
         return self.budget or QUERIES_PER_WORD * max(1, len(text.words))

@@ -72,7 +72,9 @@ def min_similarity(encoder: SentenceEncoder, cosine: float) -> ModelRule:
             original.extend((yield from ask(encoder, [] if original else [texts[0].original])))
             cosines = np.array((yield from ask(encoder.fast, [text.string for text in texts]))) @ original[0]
             if len(close := np.flatnonzero(abs(cosines - cosine) < ROUNDING)):
-                cosines[close] = np.array((yield from ask(encoder, [texts[at].string for at in close]))) @ original[0]
+                cosines[close] = (
+                    np.array((yield from ask(encoder, [texts[at].string for at in close.tolist()]))) @ original[0]
+                )
             return list(map(bool, cosines > cosine))
 
         return check

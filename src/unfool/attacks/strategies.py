@@ -29,13 +29,14 @@ def _replay(attack: Attack, victim: Classifier) -> Strategy | None:
 
 
 def _inner(attack: Attack, victim: Classifier) -> Strategy | None:
-    return victim.defense and Strategy(attack, victim.defense.inner, _CONFIDENT)
+    inner = victim.defense and victim.defense.inner
+    return inner and Strategy(attack, inner, _CONFIDENT)
 
 
 def _detector_aware(attack: Attack, victim: Classifier) -> Strategy | None:
     if not (defense := victim.defense):
         return None
-    unseen = replace(attack, constraints=(*attack.constraints, max_anomaly(defense.anomaly, defense.threshold)))
+    unseen = attack.under([max_anomaly(defense.anomaly, defense.threshold)])
     return Strategy(unseen, defense.undefended, _CONFIDENT)
 
 

@@ -4,7 +4,7 @@ import sys
 
 from typer import Typer
 
-from unfool.cli import audit, demo, harden, predict, report, train
+from unfool.cli import audit, augment, demo, detect, harden, predict, report, train
 from unfool.errors import UnfoolError
 
 app = Typer(
@@ -13,8 +13,9 @@ app = Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (demo.demo, audit.audit, harden.harden, predict.predict, train.train, report.report):
+for command in (demo.demo, audit.audit, harden.harden, predict.predict, detect.detect, augment.augment, report.report):
     app.command()(command)
+app.add_typer(train.app, name="train")
 
 
 def main() -> None:

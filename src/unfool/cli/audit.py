@@ -42,7 +42,7 @@ def audit(
     strict: Annotated[
         bool, Option("--strict", help="Only fluent edits that keep the meaning.", rich_help_panel="Edits")
     ] = False,
-    detector: Annotated[str | None, _edits("Stay unflagged by this hardened model's detector.")] = None,
+    detector: Annotated[str | None, _edits("Stay unflagged by this detector: general, or a folder.")] = None,
     synonyms: Annotated[str | None, _edits("A table with the columns word and neighbours.", "WordNet")] = None,
     swift_edits: Annotated[str | None, _edits("typos, synonyms or both.", "both")] = None,
     train_data: Annotated[str | None, _edits("Texts to fit the gan attack on.", "the audited texts")] = None,
@@ -60,9 +60,9 @@ def audit(
     labels: options.Labels = None,
 ) -> None:
     """Attack a model and report how easily it is fooled. A stopped run resumes."""
-    from unfool import api
+    from unfool.api import auditing
     from unfool.reports.terminal import print_audit
 
-    result = api.audit(**options.given(context))
+    result = auditing.audit(**options.given(context))
     assert result.folder
     print_audit(result.folder, result.summary)

@@ -11,13 +11,13 @@ _AUDITED_ROWS = 20
 
 def demo(out: Annotated[Path, Option(help="The folder to write.")] = Path("runs/demo")) -> None:
     """Audit a sentiment model, harden it and audit it again, on built-in reviews."""
-    from unfool import api
+    import unfool
     from unfool.evaluation.run_folder import RunFolder
     from unfool.reports.comparison import compare
     from unfool.reports.terminal import print_examples, print_table, say
 
     def audit(model: object, name: str, protocol: str = "worst-case") -> RunFolder:
-        api.audit(
+        unfool.audit(
             model,
             _ASSETS / "demo_audit.tsv",
             out / name,
@@ -29,11 +29,11 @@ def demo(out: Annotated[Path, Option(help="The folder to write.")] = Path("runs/
         return RunFolder(out / name)
 
     say(f"1. Auditing {MODEL} on {_AUDITED_ROWS} reviews", "bold")
-    victim = api.load(MODEL)
+    victim = unfool.load(MODEL)
     before = audit(victim, "before")
     print_examples(before, each=3)
     say("\n2. Hardening it on 400 other reviews", "bold")
-    hardened = api.harden(
+    hardened = unfool.harden(
         victim, _ASSETS / "demo_train.tsv", out / "hardened", attack=_ATTACK, attack_rows=100, overwrite=True
     )
     say("\n3. Auditing the hardened model, as its paper does and then in the worst case", "bold")

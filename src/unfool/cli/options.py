@@ -18,6 +18,19 @@ TextColumn = Annotated[str | None, Option(help="The text, or the second of a pai
 PremiseColumn = Annotated[str | None, Option(help="The first text of a pair.", rich_help_panel=_DATA)]
 LabelColumn = Annotated[str | None, Option(help="The true label.", rich_help_panel=_DATA)]
 Labels = Annotated[str | None, Option(help="Class names in the model's order: ham,spam.", rich_help_panel=_DATA)]
+OutFile = Annotated[Path, Option(help="The JSON Lines file to write.", show_default=False)]
+METHODS = "synonyms, adverbs, masked-lm or back-translation."
+FalseAlarms = Annotated[float | None, Option(help="The share of clean texts to flag.", show_default="0.05")]
+
+
+def _network(purpose: str, default: str) -> Any:
+    return Option(help=purpose, show_default=default, rich_help_panel="Networks that the methods use")
+
+
+MaskedLM = Annotated[str | None, _network("Proposes words.", "DistilBERT")]
+Translator = Annotated[str | None, _network("Translates from English.", "flan-t5-base")]
+BackTranslator = Annotated[str | None, _network("Translates into English.", "the translator")]
+SentenceEncoder = Annotated[str | None, _network("Checks that the meaning is kept.", "MiniLM")]
 
 
 def given(context: Context) -> dict[str, Any]:

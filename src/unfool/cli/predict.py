@@ -1,7 +1,4 @@
-from pathlib import Path
-from typing import Annotated
-
-from typer import Context, Option
+from typer import Context
 
 from unfool.cli import options
 
@@ -10,13 +7,13 @@ def predict(
     context: Context,
     model: options.Model,
     data: options.Data,
-    out: Annotated[Path, Option(help="The JSON Lines file to write.", show_default=False)],
+    out: options.OutFile,
     text_column: options.TextColumn = None,
     premise_column: options.PremiseColumn = None,
     labels: options.Labels = None,
 ) -> None:
     """Write a model's label and scores for each row."""
-    from unfool import api
+    from unfool.api import models
     from unfool.reports.terminal import say
 
-    say(f"Wrote {api.predict(**options.given(context)):,} rows to {out}.")
+    say(f"Wrote {models.predict(**options.given(context)):,} rows to {out}.")

@@ -11,12 +11,12 @@ def report(
     measure: options.Measure = None,
 ) -> None:
     """Show a saved audit again, or compare several."""
-    from unfool import api
+    from unfool.api import auditing
     from unfool.evaluation.run_folder import RunFolder
     from unfool.reports.comparison import compare
     from unfool.reports.terminal import print_audit, print_table
 
-    audits = [api.report(folder, measure or ()) for folder in folders]
+    audits = [auditing.report(folder, measure or ()) for folder in folders]
     if len(audits) == 1:
         print_audit(RunFolder(folders[0]), audits[0].summary)
     else:

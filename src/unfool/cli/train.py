@@ -1,15 +1,16 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Context, Option
+from typer import Argument, Context, Option, Typer
 
 from unfool.cli import options
-from unfool.errors import require_choice
+
+app = Typer(help="Train a classifier or a detector.", no_args_is_help=True)
 
 
-def train(
+@app.command()
+def classifier(
     context: Context,
-    kind: Annotated[str, Argument(help="What to train: classifier.", show_default=False)],
     model: Annotated[str, Argument(help="The encoder to start from: a Hub name or a folder.", show_default=False)],
     data: Annotated[list[Path], Argument(help="One or more files of labelled texts or pairs.", show_default=False)],
     out: options.OutFolder,
@@ -25,12 +26,56 @@ def train(
     labels: options.Labels = None,
 ) -> None:
     """Fine-tune a model, into a folder that plain transformers loads."""
-    require_choice("kind of training", kind, ["classifier"])
-    from unfool import api
+    from unfool.api import training
     from unfool.reports.terminal import say
     from unfool.reports.wording import percent
 
-    score = api.train_classifier(**{name: value for name, value in options.given(context).items() if name != "kind"})
+    score = training.train_classifier(**options.given(context))
     say(f"Trained on {score['trained_on']:,} rows; {score['unlabelled']:,} had no label. Saved in {out}.")
     if score["examples"]:
         say(f"Accuracy on {score['examples']:,} validation rows: {percent(score, 'accuracy')}.")
+
+
+@app.command()
+def detector(
+    context: Context,
+    model: Annotated[str, Argument(help="An encoder, or a detector such as general.", show_default=False)],
+    data: Annotated[
+        list[Path],
+        Argument(help="Clean texts, an audit's results, or texts with a column `attacked`.", show_default=False),
+    ],
+    out: options.OutFolder,
+    validation: options.Validation = None,
+    recipe: Annotated[str | None, Option(help="ours, or paper for Wang et al.'s.", show_default="ours")] = None,
+    victim: Annotated[str | None, Option(help="A classifier to attack. DATA then holds its labelled rows.")] = None,
+    attack: Annotated[
+        list[str] | None, Option(help="Attacks on the victim.", show_default="deepwordbug, textfooler, bertattack")
+    ] = None,
+    attack_rows: Annotated[int | None, Option(help="Rows to attack, in all.", show_default="600")] = None,
+    rounds: Annotated[int | None, Option(help="Of retraining on attacks that evade it.", show_default="0")] = None,
+    random_edits: Annotated[
+        int | None, Option(help="Samples made by random edits.", show_default="3 a clean text, up to 20,000")
+    ] = None,
+    epochs: Annotated[int | None, Option(help="Passes over the texts.", show_default="the recipe's")] = None,
+    learning_rate: Annotated[float | None, Option(help="At its peak.", show_default="the recipe's")] = None,
+    batch_size: Annotated[int | None, Option(help="Texts per step.", show_default="the recipe's")] = None,
+    size_curve: Annotated[bool, Option("--size-curve", help="Also plot accuracy against training size.")] = False,
+    seed: options.Seed = None,
+    overwrite: options.Overwrite = False,
+    text_column: options.TextColumn = None,
+    premise_column: options.PremiseColumn = None,
+    label_column: options.LabelColumn = None,
+    labels: options.Labels = None,
+) -> None:
+    """Train a detector of tampered texts."""
+    from unfool.api import training
+    from unfool.reports.terminal import print_table, say
+    from unfool.reports.wording import detection_table
+
+    scores = training.train_detector(**options.given(context))
+    say(f"Trained on {scores['trained_on']:,} texts. Saved in {out}.")
+    if scores["examples"]:
+        print_table(detection_table(scores))
+        say(f"Brackets hold 95% intervals. Scores and plots: {out / 'scores'}")
+    else:
+        say("The validation texts were not of both kinds, clean and attacked, so it has no score.")

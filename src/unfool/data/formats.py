@@ -2,13 +2,17 @@
 
 import csv
 import gzip
-import io
 import json
 import re
 import zlib
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
+from functools import partial
+from itertools import islice
 from pathlib import Path
-from typing import Any
+from shutil import copyfileobj
+from tempfile import SpooledTemporaryFile
+from typing import IO, Any
 
 from unfool.errors import UnfoolError
 
@@ -16,6 +20,8 @@ Record = dict[str, Any]
 
 _SEPARATORS = ",\t;|"
 _HEADER_WITHIN = 30  # lines; titles and notes may stand above the header
+_HELD_IN_MEMORY = 2**24  # bytes
+_FILLED = re.compile(r"\S")
 _QUOTED = re.compile(r'"((?:[^"]|"")*)"')
 _UNREADABLE = {".parquet", ".xlsx", ".xls", ".ods", ".zip"}
 
@@ -26,26 +32,43 @@ def column_key(name: object) -> str:
 
 
 def read_records(path: Path, text_columns: Collection[str]) -> list[Record]:
-    """Read a file, leaving out empty rows. A header is a row that names one of `text_columns`."""
+    with open_records(path, text_columns) as records:
+        return list(records())
+
+
+@contextmanager
+def open_records(path: Path, text_columns: Collection[str]) -> Iterator[Callable[[], Iterator[Record]]]:
+    """Give a function that runs through the file's rows, in constant memory, each time it is called.
+
+    Empty rows are left out. A header is a row that names one of `text_columns`.
+    """
     zipped = path.suffix.lower() == ".gz"
     suffix = (path.with_suffix("") if zipped else path).suffix.lower()
     if suffix in _UNREADABLE:
         raise UnfoolError(f"Cannot read {suffix} files such as {path}. Save it as CSV or JSON Lines.")
-    content = _read_text(path, zipped)
-    if suffix in (".jsonl", ".ndjson", ".json"):
-        return list(_json_records(content, path))
-    lines = list(io.StringIO(content, newline=""))
-    if header := _find_header(lines, text_columns):
-        return _table_records(lines, *header, path)
-    if suffix in (".csv", ".tsv") and content.strip():
-        return _table_records(lines, *_guess_header(lines, text_columns), path)
-    return [{"text": line.rstrip("\r\n")} for line in lines if line.strip()]
+    # A copy can be read twice even if the source is a pipe.
+    with SpooledTemporaryFile(_HELD_IN_MEMORY, "w+", encoding="utf-8", newline="") as copy:
+        _copy_text(path, zipped, copy)
+
+        def lines(start: int = 0) -> Iterator[str]:
+            copy.seek(0)
+            return islice(iter(copy.readline, ""), start, None)
+
+        opening = list(islice(lines(), 2 * _HEADER_WITHIN))
+        header = _find_header(opening, text_columns)
+        if suffix in (".jsonl", ".ndjson", ".json"):
+            yield lambda: _json_records(lines(), path)
+        elif header or (suffix in (".csv", ".tsv") and "".join(opening).strip()):
+            start, separator = header or _guess_header(opening, text_columns)
+            yield lambda: _table_records(_cells(partial(lines, start), separator, path, start + 1), separator, path)
+        else:
+            yield lambda: ({"text": line.rstrip("\r\n")} for line in lines() if line.strip())
 
 
-def _read_text(path: Path, zipped: bool) -> str:
+def _copy_text(path: Path, zipped: bool, copy: IO[str]) -> None:
     try:
         with (gzip.open if zipped else open)(path, "rt", encoding="utf-8-sig", newline="") as file:
-            return str(file.read())
+            copyfileobj(file, copy)
     except FileNotFoundError as error:
         raise UnfoolError(f"There is no file {path}. Check the path.") from error
     except UnicodeDecodeError as error:
@@ -54,19 +77,30 @@ def _read_text(path: Path, zipped: bool) -> str:
         raise UnfoolError(f"Cannot read {path}: {error}. Give a CSV, TSV, JSON Lines or text file.") from error
 
 
-def _json_records(content: str, path: Path) -> Iterator[Record]:
+def _json_records(lines: Iterator[str], path: Path) -> Iterator[Record]:
     """Objects one after another, or in an array."""
-    decoder, blank, position = json.JSONDecoder(), re.compile(r"\s*"), 0
-    while (position := blank.match(content, position).end()) < len(content):  # type: ignore[union-attr]
-        try:
-            value, position = decoder.raw_decode(content, position)
-        except json.JSONDecodeError as error:
-            raise UnfoolError(f"{path}, line {error.lineno}, is not JSON: {error.msg}. Mend that line.") from error
+    for value in _json_values(lines, path):
         for record in value if isinstance(value, list) else [value]:
             if not isinstance(record, dict):
                 raise UnfoolError(f'{path} holds {record!r:.60} where an object such as {{"text": ...}} belongs.')
             if record:
                 yield record
+
+
+def _json_values(lines: Iterator[str], path: Path) -> Iterator[Any]:
+    """Line by line, until a value spans lines; from there the rest is read as one."""
+    for number, line in enumerate(lines):
+        try:
+            yield from [json.loads(line)] if line.strip() else []
+        except json.JSONDecodeError:
+            rest, position = line + "".join(lines), 0
+            while start := _FILLED.search(rest, position):
+                try:
+                    value, position = json.JSONDecoder().raw_decode(rest, start.start())
+                except json.JSONDecodeError as error:
+                    place = f"{path}, line {number + error.lineno},"
+                    raise UnfoolError(f"{place} is not JSON: {error.msg}. Mend that line.") from error
+                yield value
 
 
 def _first_rows(lines: list[str]) -> Iterator[tuple[int, str, list[str]]]:
@@ -95,18 +129,20 @@ def _guess_header(lines: list[str], text_columns: Collection[str]) -> tuple[int,
     return next(iter(lone or split), (first, "\t"))
 
 
-def _cells(lines: list[str], separator: str, path: Path, first_line: int) -> Iterator[tuple[int, list[str]]]:
+def _cells(
+    lines: Callable[[], Iterator[str]], separator: str, path: Path, first_line: int
+) -> Iterator[tuple[int, list[str]]]:
     """Each row's line number and cells."""
-    filled = [line for line in lines if line.strip()]
-    whole_lines = separator == "\t" and len({line.count("\t") for line in filled}) == 1
-    if whole_lines and ("\t" in filled[0] or all(line.count('"') % 2 == 0 for line in filled)):
+    header = next(lines())
+    whole_lines = separator == "\t" and len({line.count("\t") for line in lines() if line.strip()}) == 1
+    if whole_lines and ("\t" in header or all(line.count('"') % 2 == 0 for line in lines())):
         # Research TSV files leave quotes unescaped, and a CSV reader would join their rows.
-        for number, line in enumerate(lines, first_line):
+        for number, line in enumerate(lines(), first_line):
             cells = line.rstrip("\r\n").split("\t")
             yield number, [m[1].replace('""', '"') if (m := _QUOTED.fullmatch(c)) else c for c in cells]
         return
     csv.field_size_limit(2**31 - 1)
-    reader = csv.reader(lines, delimiter=separator, strict=True, skipinitialspace=f"{separator} " in lines[0])
+    reader = csv.reader(lines(), delimiter=separator, strict=True, skipinitialspace=f"{separator} " in header)
     number = first_line
     try:
         for cells in reader:
@@ -118,13 +154,11 @@ def _cells(lines: list[str], separator: str, path: Path, first_line: int) -> Ite
         ) from error
 
 
-def _table_records(lines: list[str], start: int, separator: str, path: Path) -> list[Record]:
-    rows = _cells(lines[start:], separator, path, start + 1)
+def _table_records(rows: Iterator[tuple[int, list[str]]], separator: str, path: Path) -> Iterator[Record]:
     _, header = next(rows)
     keys = [column_key(name) for name in header]
     if repeated := [key for key in keys if key and keys.count(key) > 1]:
         raise UnfoolError(f"{path} has two columns named {repeated[0]!r}. Rename one.")
-    records = []
     for number, cells in rows:
         if "".join(cells[len(header) :]).strip():
             raise UnfoolError(
@@ -132,5 +166,4 @@ def _table_records(lines: list[str], start: int, separator: str, path: Path) -> 
                 f"Put double quotes around a text that holds {separator!r}."
             )
         if "".join(cells).strip() and cells != header:
-            records.append({name.strip(): cell for name, cell in zip(header, cells, strict=False) if name.strip()})
-    return records
+            yield {name.strip(): cell for name, cell in zip(header, cells, strict=False) if name.strip()}

@@ -1,18 +1,22 @@
 """Records to rows: choosing the columns, and sampling."""
 
 import random
-from collections.abc import Iterable, Mapping, Sequence
+from collections import deque
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from itertools import islice
 from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
-from unfool.data.formats import Record, column_key, read_records
+from unfool.data.formats import Record, column_key, open_records
 from unfool.errors import UnfoolError
 
 Data = str | PathLike[str] | Iterable[Mapping[str, Any] | str]
 T = TypeVar("T")
 
 MAX_CHARACTERS = 200_000
+_SET_ASIDE_SHARE, _MAX_SET_ASIDE = 0.1, 500
 _TEXT_COLUMNS = (
     "hypothesis",
     "sentence2",
@@ -42,35 +46,66 @@ class Row(NamedTuple):
     label: Any  # as written, until `labels.match_labels` makes it a class number
 
 
-def read_rows(data: Data, columns: Columns = Columns(), labelled: bool = True) -> list[Row]:  # noqa: B008
-    """Read a file, or a list of dictionaries or texts."""
-    if isinstance(data, str | PathLike):
-        wanted = [column_key(columns.text)] if columns.text else []
-        source, records = str(data), read_records(Path(data), [*wanted, *_TEXT_COLUMNS])
-    else:
-        source, records = "The data", [_as_record(item) for item in data]
-    if not records:
-        raise UnfoolError(f"{source} has no rows. Give a file with a text in each row.")
-    found = {column_key(name): str(name) for name in dict.fromkeys(n for record in records for n in record)}
+class Table:
+    """Records whose columns are known. It can be run through many times, and holds none of them."""
 
-    def choose(role: str, given: str | None, usual: Sequence[str], required: bool) -> str | None:
-        key = next((key for key in ([column_key(given)] if given else usual) if key in found), None)
+    def __init__(self, source: str, records: Callable[[], Iterator[Record]], columns: Columns, labelled: bool) -> None:
+        self.source, self.records, self.count = source, records, 0
+        names: Record = {}
+        for record in records():
+            names |= record
+            self.count += 1
+        if not self.count:
+            raise UnfoolError(f"{source} has no rows. Give a file with a text in each row.")
+        self._keys = {name: column_key(name) for name in names}
+        self._found = {key: str(name) for name, key in self._keys.items()}
+        self._text = self.choose("text", columns.text, _TEXT_COLUMNS, required=True)
+        self._premise = self.choose("premise", columns.premise, [k for k in _PREMISE_COLUMNS if k != self._text])
+        self._label = self.choose("label", columns.label, _LABEL_COLUMNS, required=labelled)
+
+    def choose(self, role: str, given: str | None, usual: Sequence[str], required: bool = False) -> str | None:
+        """The key of the column that the user named, or else of the first usual one."""
+        key = next((key for key in ([column_key(given)] if given else usual) if key in self._found), None)
         if key is None and (given or required):
-            raise _missing_column(source, role, given, list(found.values()))
+            raise _missing_column(self.source, role, given, list(self._found.values()))
         return key
 
-    text = choose("text", columns.text, _TEXT_COLUMNS, required=True)
-    premise = choose("premise", columns.premise, [key for key in _PREMISE_COLUMNS if key != text], required=False)
-    label = choose("label", columns.label, _LABEL_COLUMNS, required=labelled)
-    keys = {name: column_key(name) for record in records for name in record}
-    rows = []
-    for number, record in enumerate(records):
-        cells: dict[str | None, Any] = {keys[name]: value for name, value in record.items()}
-        if absent := [found[key] for key in (premise, text) if key and key not in cells]:
-            raise UnfoolError(f"{source}, row {number}, has no {absent[0]!r}. Add it, or remove the row.")
-        fields = [_as_text(cells[key], source, number) for key in (premise, text) if key]
-        rows.append(Row(number, (fields[0], fields[1]) if premise else fields[0], cells.get(label)))
-    return rows
+    def cells(self, record: Record) -> dict[str | None, Any]:
+        return {self._keys[name]: value for name, value in record.items()}
+
+    def with_text(self, record: Record, text: str) -> Record:
+        return {name: text if self._keys[name] == self._text else value for name, value in record.items()}
+
+    def __iter__(self) -> Iterator[tuple[Row, Record]]:
+        wanted = [key for key in (self._premise, self._text) if key]
+        for number, record in enumerate(self.records()):
+            cells = self.cells(record)
+            if absent := [self._found[key] for key in wanted if key not in cells]:
+                raise UnfoolError(f"{self.source}, row {number}, has no {absent[0]!r}. Add it, or remove the row.")
+            *premise, text = (as_text(cells[key], self.source, number) for key in wanted)
+            yield Row(number, (premise[0], text) if premise else text, cells.get(self._label)), record
+
+    def chunks(self, size: int) -> Iterator[list[tuple[Row, Record]]]:
+        """Every row is checked before the first chunk, so a bad one costs no work."""
+        deque(self, maxlen=0)
+        rows = iter(self)
+        return iter(lambda: list(islice(rows, size)), [])
+
+
+@contextmanager
+def open_table(data: Data, columns: Columns = Columns(), labelled: bool = False) -> Iterator[Table]:  # noqa: B008
+    """Open a file, or a list of dictionaries or texts."""
+    if isinstance(data, str | PathLike):
+        wanted = [column_key(columns.text)] if columns.text else []
+        with open_records(Path(data), [*wanted, *_TEXT_COLUMNS]) as records:
+            yield Table(str(data), records, columns, labelled)
+    else:
+        yield Table("The data", [_as_record(item) for item in data].__iter__, columns, labelled)
+
+
+def read_rows(data: Data, columns: Columns = Columns(), labelled: bool = True) -> list[Row]:  # noqa: B008
+    with open_table(data, columns, labelled) as table:
+        return [row for row, _ in table]
 
 
 def _as_record(item: object) -> Record:
@@ -79,7 +114,7 @@ def _as_record(item: object) -> Record:
     return {"text": item} if isinstance(item, str) else dict(item)
 
 
-def _as_text(value: object, source: str, number: int) -> str:
+def as_text(value: object, source: str, number: int) -> str:
     if isinstance(value, list | dict):
         raise UnfoolError(f"{source}, row {number}, has {value!r:.60} for a text. Choose another --text-column.")
     text = "" if value is None else str(value).encode(errors="replace").decode()  # half an emoji becomes "?"
@@ -103,3 +138,10 @@ def sample(items: Sequence[T], limit: int | None, seed: int) -> list[T]:
     if limit is None or len(items) <= limit:
         return list(items)
     return [items[index] for index in sorted(random.Random(seed).sample(range(len(items)), limit))]
+
+
+def set_aside(items: Sequence[T], text_of: Callable[[T], Hashable], seed: int) -> tuple[list[T], list[T]]:
+    """Items to train on, and items to validate on. Those with the same text stay on one side."""
+    texts = list(dict.fromkeys(map(text_of, items)))
+    aside = set(sample(texts, min(_MAX_SET_ASIDE, int(_SET_ASIDE_SHARE * len(texts))), seed))
+    return [item for item in items if text_of(item) not in aside], [item for item in items if text_of(item) in aside]

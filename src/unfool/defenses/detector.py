@@ -1,15 +1,62 @@
-"""The anomaly detector (Wang et al., section IV-A)."""
+"""The anomaly detector (Wang et al., section IV-A), with a head for single words."""
 
+from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from math import ceil, inf, log
+from typing import NamedTuple
 
 import numpy as np
+import torch
+from scipy.special import expit
 
-from unfool.models.network import Network
-from unfool.models.transformer import from_network
+from unfool.defenses.windows import Window, Windows
+from unfool.errors import UnfoolError
+from unfool.models.network import Network, to_numpy
+from unfool.models.precision import fastest_precision, float_precision
+from unfool.text.disguise import disguised_spans
 from unfool.text.spans import Input, editable_field
 
-DETECTOR_LABELS = ("clean", "attacked")
-DEFAULT_THRESHOLD = 0.5
+DEFAULT_THRESHOLD, DEFAULT_FALSE_ALARMS = 0.5, 0.05
+OUTPUTS = ("evidence", "tampered")
+"""For each token: its evidence that the text was attacked, and whether its own word was, both as log-odds."""
+
+_REMEMBERED_WINDOWS = 20_000
+_SUSPECT = 0.5  # the chance from which a word is pointed out, given that its text was attacked
+
+
+@dataclass(frozen=True)
+class Tuning:
+    """What detector.json stores beside the network."""
+
+    threshold: float = DEFAULT_THRESHOLD
+    length_penalty: float = 1.0
+    """Log-odds taken off for each factor of e in a text's number of windows."""
+    reads_words: bool = True
+    """The paper's recipe has no marks and no word head, and reads the class token alone."""
+
+
+class Scan(NamedTuple):
+    log_odds: float
+    """Infinite if a rule fired, and minus infinity if there is nothing to read."""
+    words: list[tuple[int, int, float]]
+    """Offsets, and the chance that the word was tampered with."""
+    windows: int
+
+    @property
+    def anomaly(self) -> float:
+        return float(expit(self.log_odds))
+
+    @property
+    def suspects(self) -> list[tuple[int, int]]:
+        """The words to point at if the text is flagged: at least the likeliest one."""
+        cut = _SUSPECT * max((chance for *_, chance in self.words), default=0)
+        merged: list[tuple[int, int]] = []
+        for start, end, _ in sorted(word for word in self.words if word[2] >= cut):
+            if merged and start < merged[-1][1]:
+                start, end = merged[-1][0], max(merged.pop()[1], end)
+            merged.append((start, end))
+        return merged
 
 
 class Detector:
@@ -18,9 +65,75 @@ class Detector:
     Of a pair it reads the second text, the one that attacks edit.
     """
 
-    def __init__(self, network: Network, precision: str = "auto") -> None:
-        self.classifier = from_network(network, "The detector", precision=precision)
+    def __init__(self, network: Network, tuning: Tuning = Tuning()) -> None:
+        self.network, self.tuning = network, tuning
+        self.windows = Windows(network, marks=tuning.reads_words)
+        # Edited copies of a long text have most of their windows in common.
+        self._remembered: dict[str, dict[tuple[int, ...], np.ndarray]] = defaultdict(dict)
 
     def __call__(self, inputs: Sequence[Input], fast: bool = False) -> np.ndarray:
-        score = self.classifier.fast if fast else self.classifier.exact
-        return np.exp(score([editable_field(item) for item in inputs])[:, 1])
+        return np.array([scan.anomaly for scan in self.scan(inputs, fast)])
+
+    def scan(self, inputs: Sequence[Input], fast: bool = False) -> list[Scan]:
+        texts = list(dict.fromkeys(map(editable_field, inputs)))
+        cut = [[window for window in self.windows(text) if window.is_english] for text in texts]
+        precision = (fastest_precision if fast else float_precision)(self.network.device)
+        outputs = self._remembered[precision]
+        if len(outputs) > _REMEMBERED_WINDOWS:
+            outputs.clear()
+        new = {key: w.tokens for windows in cut for w in windows if (key := tuple(w.tokens.ids)) not in outputs}
+        head = self.network.model.classifier
+        answers = self.network.map_states(list(new.values()), lambda states: to_numpy(head(states)).copy(), precision)
+        outputs.update(zip(new, answers, strict=True))
+        scans = {
+            text: self._conclude(text, [(window, outputs[tuple(window.tokens.ids)]) for window in windows])
+            for text, windows in zip(texts, cut, strict=True)
+        }
+        return [scans[editable_field(item)] for item in inputs]
+
+    def witnesses(self, window: Window) -> list[int]:
+        """The positions whose evidence adds up to the window's."""
+        return [0, *window.positions] if self.tuning.reads_words else [0]
+
+    def features(self, texts: Sequence[str]) -> np.ndarray:
+        """For each text, the network's last states, averaged by their evidence. Each text must have a window."""
+        head, precision, features = self.network.model.classifier, float_precision(self.network.device), []
+        for text in texts:
+            windows = list(self.windows(text))
+            states = self.network.map_states([window.tokens for window in windows], lambda rows: rows, precision)
+            with torch.inference_mode():
+                rows = torch.cat([one[self.witnesses(window)] for one, window in zip(states, windows, strict=True)])
+                features.append(to_numpy(head(rows)[:, 0].softmax(0) @ rows))
+        return np.array(features)
+
+    def _conclude(self, text: str, read: list[tuple[Window, np.ndarray]]) -> Scan:
+        words = [(span.start, span.end, 1.0) for span in disguised_spans(text)]
+        log_odds = inf if words else -inf
+        if read and not words:
+            evidence = np.concatenate([outputs[self.witnesses(window), 0] for window, outputs in read])
+            log_odds = float(np.logaddexp.reduce(evidence)) - self.tuning.length_penalty * log(len(read))
+        for window, outputs in read if self.tuning.reads_words else ():
+            chances = zip(window.units, expit(outputs[window.positions, 1]).tolist(), strict=True)
+            words += [(unit.start, unit.end, chance) for unit, chance in chances if unit.is_word]
+        return Scan(log_odds, words, len(read))
+
+    def with_threshold(self, threshold: float) -> "Detector":
+        return Detector(self.network, replace(self.tuning, threshold=threshold))
+
+
+def rows_to_calibrate(false_alarms: float) -> int:
+    """The fewest clean rows that can tell this rate."""
+    if not 0 < false_alarms < 1:
+        raise UnfoolError(f"--false-alarms is {false_alarms}; give a share between 0 and 1, such as 0.05 for 5%.")
+    return ceil(1 / false_alarms)
+
+
+def calibrated_threshold(clean_degrees: Sequence[float] | np.ndarray, false_alarms: float) -> float:
+    """The Degree of Anomaly that new clean texts like these will reach at the given rate."""
+    if len(clean_degrees) < (needed := rows_to_calibrate(false_alarms)):
+        raise UnfoolError(
+            f"Calibrating to {false_alarms:.2%} false alarms needs {needed:,} clean rows or more, and is steady from "
+            f"{20 * needed:,}; there are {len(clean_degrees):,}. Give more rows, or raise --false-alarms."
+        )
+    quantile = np.quantile(clean_degrees, 1 - false_alarms, method="weibull")
+    return min(1.0, float(np.nextafter(quantile, 1)))

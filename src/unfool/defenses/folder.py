@@ -2,10 +2,15 @@
 
 import json
 from collections.abc import Mapping, Sequence
+from dataclasses import asdict, replace
 from pathlib import Path
 
-from unfool.defenses.detector import DETECTOR_LABELS, Detector
-from unfool.defenses.universal import SUBSTITUTED_SHARE, universal
+from unfool.defenses.detector import Detector
+from unfool.defenses.detector_folder import load_detector, save_detector
+from unfool.defenses.parts import Design, Parts
+from unfool.defenses.randomizers import AUTO_CLASSES, Helpers
+from unfool.defenses.recipes import DEFENSES, helpers_of
+from unfool.edits.synonyms import NeighbourTable
 from unfool.errors import UnfoolError, require_choice
 from unfool.models.classifier import Classifier
 from unfool.models.network import Network
@@ -15,36 +20,40 @@ from unfool.text.spelling import Speller
 
 FORMAT_VERSION = 1
 MANIFEST = "unfool.json"
-DEFENSES = ("universal",)
 
 
 def is_hardened(path: Path) -> bool:
     return (path / MANIFEST).is_file()
 
 
-def save_universal(
-    folder: Path, classifier: Network, detector: Network, threshold: float, word_counts: Mapping[str, int]
+def save_hardened(
+    folder: Path,
+    design: Design,
+    classifier: Network,
+    detector: Detector,
+    helpers: Helpers,
+    word_counts: Mapping[str, int],
+    table: NeighbourTable | None,
 ) -> None:
     classifier.save(folder / "classifier")
-    detector.save(folder / "detector")
-    write_json(folder / "words.json", word_counts)
-    settings = {"defense": "universal", "threshold": threshold, "share": SUBSTITUTED_SHARE}
-    write_json(folder / MANIFEST, {"version": FORMAT_VERSION} | settings)
+    save_detector(detector, folder / "detector")
+    roles = [role for role in helpers_of(design) if getattr(helpers, role)]
+    for role in roles:
+        Network.load(getattr(helpers, role), AUTO_CLASSES[role]).save(folder / role)
+    write_json(folder / "words.json", {"counts": word_counts, "synonyms": table})
+    write_json(folder / MANIFEST, {"version": FORMAT_VERSION, "design": asdict(design), "helpers": roles})
 
 
 def load_hardened(folder: Path, labels: Sequence[str] | None = None, precision: str = "auto") -> Classifier:
     manifest = read_versioned(folder / MANIFEST, FORMAT_VERSION)
-    require_choice("defense", manifest["defense"], DEFENSES)
-    if missing := [part for part in ("classifier", "detector", "words.json") if not (folder / part).exists()]:
+    design, roles = Design(**manifest["design"]), manifest["helpers"]
+    require_choice("defense", design.defense, DEFENSES)
+    if missing := [part for part in ("classifier", "detector", "words.json", *roles) if not (folder / part).exists()]:
         raise UnfoolError(f"{folder} lacks its {missing[0]}. Copy the whole folder that `unfool harden` wrote.")
     classifier = from_network(Network.load(folder / "classifier", CLASSIFIER), str(folder), labels, precision)
-    speller = Speller(json.loads((folder / "words.json").read_bytes()))
-    return universal(classifier, load_detector(folder, precision), speller, manifest["threshold"], manifest["share"])
-
-
-def load_detector(path: Path, precision: str = "auto") -> Detector:
-    """The detector in a hardened model's folder, or one in a folder of its own."""
-    network = Network.load(path / "detector" if is_hardened(path) else path, CLASSIFIER)
-    if tuple(network.model.config.id2label.values()) != DETECTOR_LABELS:
-        raise UnfoolError(f"{path} is not a detector. Give a folder that `unfool harden` wrote.")
-    return Detector(network, precision)
+    if precision == "auto" and classifier.precision == "bf16":  # it was fine-tuned in bf16, and answers in it too
+        classifier = replace(classifier, exact=classifier.fast)
+    words = json.loads((folder / "words.json").read_bytes())
+    helpers = Helpers(**{role: str(folder / role) for role in roles})
+    parts = Parts(design, classifier, load_detector(folder), Speller(words["counts"]), helpers, words["synonyms"])
+    return DEFENSES[design.defense].build(parts)

@@ -44,6 +44,6 @@ def in_place_of(sentence: Span, outputs: Sequence[str]) -> list[str]:
     return [output.lower() if lower else match_case(output, sentence.text[:1]) for output in outputs if output]
 
 
-def reshaped(sentence: Span, model: Seq2Seq) -> Steps[list[str]]:
+def reshaped(sentence: Span, model: Seq2Seq, shapes: Sequence[str] = SHAPES) -> Steps[list[str]]:
     (states,) = yield from ask(model.encode, [_PROMPT.format(sentence.text)])
-    return in_place_of(sentence, (yield from ask(model.decode, [Cue(states, shape) for shape in SHAPES], fresh=True)))
+    return in_place_of(sentence, (yield from ask(model.decode, [Cue(states, shape) for shape in shapes], fresh=True)))

@@ -51,7 +51,8 @@ def run_audit(
     trials, plan = Trials(victim, settings, concurrency), Plan(attacks, victim, rows, settings, columns)
     header = folder.begin(_header(victim, rows, plan, settings, checks) | {"unlabelled": unlabelled}, overwrite)
     if victim.defense and "defense" not in header:
-        header["defense"] = clean_costs(victim, victim.defense, inputs)
+        victim.defense.reseed(settings.seed)
+        header["defense"] = clean_costs(victim, victim.defense, rows)
 
     for position, name in enumerate(plan.names):
         earlier = plan.names[:position] if plan.is_suite else []

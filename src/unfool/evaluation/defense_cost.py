@@ -4,27 +4,32 @@ import time
 from collections.abc import Sequence
 from typing import Any
 
-from unfool.data.rows import sample
+from unfool.data.rows import Row, sample
 from unfool.evaluation.statistics import rate
 from unfool.models.classifier import Classifier, Defense
-from unfool.text.spans import Input
+from unfool.models.samples import SAMPLE_TEXTS
 
-_TIMED_TEXTS = 100
+_TIMED_TEXTS, _CERTIFIED_ROWS = 100, 500
 
 
-def clean_costs(victim: Classifier, defense: Defense, inputs: Sequence[Input]) -> dict[str, Any]:
+def clean_costs(victim: Classifier, defense: Defense, rows: Sequence[Row]) -> dict[str, Any]:
+    inputs = [row.input for row in rows]
     timed = sample(inputs, _TIMED_TEXTS, seed=0)
 
     def seconds_per_text(model: Classifier) -> float:
-        model(timed[:1])
+        model(SAMPLE_TEXTS[:1])
         start = time.perf_counter()
         model(timed)
         return (time.perf_counter() - start) / len(timed)
 
-    return {
+    costs = {
         "name": defense.name,
-        **rate("clean_flagged", (defense.anomaly(inputs) >= defense.threshold).tolist()),
         "forward_passes": defense.forward_passes,
         "seconds_per_text": seconds_per_text(victim),
         "undefended_seconds_per_text": seconds_per_text(defense.undefended),
+        **rate("clean_flagged", (defense.anomaly(inputs) >= defense.threshold).tolist()),
     }
+    if defense.certify:
+        certified = sample(rows, _CERTIFIED_ROWS, seed=0)
+        costs |= rate("certified_accuracy", defense.certify([r.input for r in certified], [r.label for r in certified]))
+    return costs

@@ -1,15 +1,14 @@
 """From the names that a user gives to attacks that are ready to run."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import fields, replace
+from dataclasses import fields
 from pathlib import Path
 
 from unfool.attacks import constraints
 from unfool.attacks.attack import Attack
 from unfool.attacks.recipes import RECIPES, Kit, default_suite
 from unfool.data.rows import Columns, Row, read_rows
-from unfool.defenses.detector import DEFAULT_THRESHOLD
-from unfool.defenses.folder import load_detector
+from unfool.defenses.detector_folder import load_detector
 from unfool.edits.synonyms import read_neighbours
 from unfool.errors import UnfoolError, require_choice
 from unfool.evaluation.settings import Settings
@@ -33,7 +32,7 @@ class Plan:
         self._recipes = _recipes(wanted or default_suite(victim, settings.strict))
         self.names = list(self._recipes)
         training = read_rows(settings.train_data, columns, labelled=False) if settings.train_data else rows
-        self._detector = load_detector(Path(settings.detector)) if settings.detector else None
+        self._detector = load_detector(settings.detector) if settings.detector else None
         shared = {field.name for field in fields(Kit)} & {field.name for field in fields(Settings)}
         self._kit = Kit(
             victim,
@@ -56,8 +55,8 @@ class Plan:
                 sentence_encoder(self._settings.sentence_encoder), causal_lm(self._settings.causal_lm)
             )
         if self._detector:
-            added.append(constraints.max_anomaly(self._detector, DEFAULT_THRESHOLD))
-        return replace(attack, constraints=tuple(dict.fromkeys([*attack.constraints, *added])))
+            added.append(constraints.max_anomaly(self._detector, self._detector.tuning.threshold))
+        return attack.under(added)
 
 
 def _recipes(wanted: Attacks) -> dict[str, Callable[[Kit], Attack]]:

@@ -1,1 +1,1 @@
-"""Attack, train and save."""
+"""Attack, train, calibrate and save."""

@@ -30,11 +30,14 @@ class Defense(NamedTuple):
 
     name: str
     undefended: "Classifier"
-    inner: "Classifier"  # with the repair steps, without the noise
     anomaly: Callable[[Sequence[Input]], np.ndarray]
     threshold: float  # a text is flagged from this Degree of Anomaly up
     forward_passes: float
     reseed: Callable[[int], None]
+    inner: "Classifier | None" = None
+    """The classifier behind the repair steps, without the noise; None if that is no third model."""
+    certify: Callable[[Sequence[Input], Sequence[int]], list[bool]] | None = None
+    """For each input, whether its class provably stands against the defense's own synonyms."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -10,9 +10,9 @@ from typing import Any
 
 from unfool.data.rows import Row, sample
 from unfool.errors import ModelError, UnfoolError
-from unfool.models.accelerated import SAMPLE_TEXTS
 from unfool.models.classifier import Classifier
 from unfool.models.outputs import OutputReader, as_answers
+from unfool.models.samples import SAMPLE_TEXTS
 from unfool.text.spans import Input
 
 _SETTLING_ROWS = 32

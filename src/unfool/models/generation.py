@@ -20,11 +20,13 @@ _ROOM = 4  # tokens by which an output may be longer than its input
 class Cue(NamedTuple):
     states: np.ndarray  # the encoder's, a row per token
     opening: str = ""  # that the output is forced to start with
+    growth: float = 1.0  # how many times as long as its input the output may be
 
 
 class Seq2Seq:
     def __init__(self, network: Network) -> None:
         self._network = network
+        self.takes_instructions = network.model.config.model_type in ("t5", "mt5", "umt5")
 
     def encode(self, prompts: Sequence[str]) -> list[np.ndarray]:
         def step(batch: dict[str, Tensor], _: list[int]) -> list[np.ndarray]:
@@ -43,23 +45,24 @@ class Seq2Seq:
         outputs: dict[int, str] = {}
         for group in alike.values():
             for batch in fill_batches(
-                [len(cues[index].states) for index in group], 4 * self._network.token_cap, slack=1.5
+                [len(cues[index].states) for index in group], 4 * self._network.token_cap, slack=3
             ):
                 indices = [group[position] for position in batch]
-                written = self._generate([cues[i].states for i in indices], [openings[i] for i in indices])
+                written = self._generate([cues[i] for i in indices], [openings[i] for i in indices])
                 outputs.update(zip(indices, written, strict=True))
         return [outputs[index] for index in range(len(cues))]
 
     @torch.inference_mode()
-    def _generate(self, states: list[np.ndarray], openings: list[list[int]]) -> list[str]:
+    def _generate(self, cues: list[Cue], openings: list[list[int]]) -> list[str]:
         model, device = self._network.model, self._network.device
-        padded = torch.nn.utils.rnn.pad_sequence([torch.from_numpy(rows) for rows in states], batch_first=True)
-        lengths = torch.tensor([len(rows) for rows in states])
+        padded = torch.nn.utils.rnn.pad_sequence([torch.from_numpy(cue.states) for cue in cues], batch_first=True)
+        lengths = torch.tensor([len(cue.states) for cue in cues])
+        limits = [round(cue.growth * len(cue.states)) + _ROOM for cue in cues]
         written = model.generate(
             encoder_outputs=BaseModelOutput(last_hidden_state=padded.to(device, model.dtype)),
             attention_mask=(torch.arange(padded.shape[1]) < lengths[:, None]).to(device),
             decoder_input_ids=torch.tensor(openings, device=device),
-            max_new_tokens=padded.shape[1] + _ROOM,
+            max_new_tokens=max(limits),
             max_length=None,
             forced_eos_token_id=None,
             no_repeat_ngram_size=0,
@@ -69,8 +72,8 @@ class Seq2Seq:
         )
         # An output that outgrows its own input is rambling, whatever its batch allowed.
         ended = [
-            model.config.eos_token_id in row[len(openings[0]) :][: n + _ROOM]
-            for row, n in zip(written.tolist(), lengths.tolist(), strict=True)
+            model.config.eos_token_id in row[len(openings[0]) :][:limit]
+            for row, limit in zip(written.tolist(), limits, strict=True)
         ]
         texts = self._network.tokenizer.batch_decode(written, skip_special_tokens=True)
         return [text.strip() if whole else "" for text, whole in zip(texts, ended, strict=True)]
@@ -78,4 +81,4 @@ class Seq2Seq:
 
 @cache
 def seq2seq(name: str = PARAPHRASER) -> Seq2Seq:
-    return Seq2Seq(Network.load(name, "AutoModelForSeq2SeqLM").sped_up())
+    return Seq2Seq(Network.load_fast(name, "AutoModelForSeq2SeqLM"))

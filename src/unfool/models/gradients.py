@@ -12,7 +12,7 @@ from torch import Tensor
 from unfool.models.network import Network, fill_batches, to_numpy
 from unfool.models.packed_encoder import PackedEncoder, can_pack
 from unfool.models.packing import Tokens, packed_batches
-from unfool.models.precision import float_precision, supports_bf16
+from unfool.models.precision import FrozenLinear, float_precision, supports_bf16
 from unfool.text.spans import Input
 
 Forward = Callable[[Tensor], Tensor]
@@ -44,7 +44,8 @@ class WordGradients:
 
     @cached_property
     def _packed(self) -> PackedEncoder:
-        return PackedEncoder(self._network.model, float_precision(self._network.device), differentiable=True)
+        precision = float_precision(self._network.device)
+        return PackedEncoder(self._network.model, precision, make_linear=partial(FrozenLinear, precision=precision))
 
     def __call__(self, questions: Sequence[Question]) -> list[Slopes]:
         texts = self._network.tokenize([question.input for question in questions])

@@ -12,6 +12,7 @@ from unfool.models.network import Network, to_numpy
 from unfool.models.packing import Tokens
 
 MASKED_LM = "google-bert/bert-base-uncased"
+SMALL_MASKED_LM = "distilbert/distilbert-base-uncased"
 CAUSAL_LM = "openai-community/gpt2"
 SMALL_CAUSAL_LM = "distilbert/distilgpt2"
 
@@ -86,10 +87,11 @@ class CausalLM:
 
 @cache
 def masked_lm(name: str = MASKED_LM) -> MaskedLM:
-    return MaskedLM(Network.load(name, "AutoModelForMaskedLM").sped_up())
+    return MaskedLM(Network.load_fast(name, "AutoModelForMaskedLM"))
 
 
 @cache
 def causal_lm(name: str = CAUSAL_LM, fast: bool = False) -> CausalLM:
-    network = Network.load(name, "AutoModelForCausalLM")
-    return CausalLM(network.sped_up() if fast else network)
+    return CausalLM(
+        Network.load_fast(name, "AutoModelForCausalLM") if fast else Network.load(name, "AutoModelForCausalLM")
+    )

@@ -1,6 +1,8 @@
 """The one place that loads a network, tokenizes for it and fills its batches."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack
+from copy import deepcopy
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +22,7 @@ from unfool.models.precision import (
     with_fast_layers,
     working_type,
 )
+from unfool.models.samples import SAMPLE_TEXTS
 from unfool.text.spans import Input, editable_field, premise_of
 
 _DEFAULT_WINDOW = 512
@@ -85,10 +88,27 @@ class Network:
         faster = self.model.dtype == torch.float32 and supports_int8(self.device)
         return with_fast_layers(self.model, "fp32") if faster else self.model
 
-    def sped_up(self) -> "Network":
-        """For networks that only propose edits: in bf16 where the hardware has it. This one is used up."""
-        precision = float_precision(self.device)
-        return Network(with_fast_layers(self.model.to(working_type(precision)), precision), self.tokenizer)
+    @classmethod
+    def load_fast(cls, name: str, auto_class: str) -> "Network":
+        """For networks that only propose edits: in bf16 where the hardware has it."""
+        precision = float_precision(default_device())
+        network = cls.load(name, auto_class, dtype=working_type(precision))
+        return cls(with_fast_layers(network.model, precision), network.tokenizer)
+
+    def watch_linear_layers(self) -> tuple[list[Any], dict[Any, Tensor]]:
+        """The model's output for each sample text, and the rows that each linear layer received."""
+        seen: dict[Any, list[Tensor]] = {m: [] for m in self.model.modules() if type(m) is torch.nn.Linear}
+        with ExitStack() as hooks, torch.inference_mode():
+            for layer, rows in seen.items():
+                hooks.enter_context(
+                    layer.register_forward_pre_hook(lambda _, given, rows=rows: rows.append(given[0].flatten(0, -2)))
+                )
+            outputs = [self.model(**self.pad([text])) for text in self.tokenize(SAMPLE_TEXTS)]
+        return outputs, {layer: torch.cat(rows) for layer, rows in seen.items() if rows}
+
+    def copy(self) -> "Network":
+        """A twin to train, which leaves this one and the fast copies made of it as they are."""
+        return Network(deepcopy(self.model), self.tokenizer)
 
     def save(self, folder: Path) -> None:
         self.model.save_pretrained(folder)
@@ -143,8 +163,9 @@ class Network:
 
             return self.map(texts, padded)
         if precision not in self._packed:
-            self._packed[precision] = PackedEncoder(self.model, precision)
-        answers = {}
+            samples = self.watch_linear_layers()[1] if precision == "int8" else None
+            self._packed[precision] = PackedEncoder(self.model, precision, samples)
+        answers: dict[int, Any] = {}
         with torch.inference_mode():
             for indices, batch in packed_batches(texts, self.token_cap, self.device):
                 states = self._packed[precision].states(batch).split([len(texts[index].ids) for index in indices])

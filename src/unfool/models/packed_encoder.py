@@ -17,6 +17,7 @@ from unfool.models.precision import fast_linear, working_type
 # In the lower layers an edit mostly affects its neighbours; higher up it reaches every token.
 _SHARED_DEPTH = 0.7
 _SHORT = 96  # tokens
+_ROW_STEP = 32  # oneDNN compiles a kernel for each number of rows, so the numbers are kept few
 
 
 class _Family(NamedTuple):
@@ -68,14 +69,14 @@ class _Layer:
         projected = self._project(rows).view(len(rows), 3, self._heads, -1)
         mixed = self._attend(projected, groups, first_only=only is not None)
         if only is not None:
-            rows, mixed = rows[only], mixed[only]
+            rows, mixed = _rounded_up(rows[only]), _rounded_up(mixed[only])
         rows = self._norm(self._mix(mixed) + rows)
         output: Tensor = self._final_norm(self._contract(self._activation(self._expand(rows))) + rows)
         return output
 
     @staticmethod
     def _attend(projected: Tensor, groups: list[Group], first_only: bool) -> Tensor:
-        mixed = projected.new_empty(len(projected), projected[0, 0].numel())
+        mixed = projected.new_zeros(len(projected), projected[0, 0].numel())
         whole = all(asking is asked for asking, asked in groups)
         if whole:  # texts that share no rows take one gather for all
             order = torch.cat([asking.flatten() for asking, _ in groups])
@@ -99,6 +100,10 @@ def _attention(queries: Tensor, keys: Tensor, values: Tensor) -> Tensor:
     return (scores.softmax(-1) @ values.float()).to(values.dtype)
 
 
+def _rounded_up(rows: Tensor) -> Tensor:
+    return nn.functional.pad(rows, (0, 0, 0, -len(rows) % _ROW_STEP))
+
+
 def _gather(rows: Tensor, index: Tensor) -> Tensor:
     """The indexed rows as (texts, heads, tokens, width)."""
     return rows.index_select(0, index.flatten()).unflatten(0, index.shape).transpose(1, 2)
@@ -108,16 +113,20 @@ class PackedEncoder:
     """Shares the model's embeddings and head. For int8, `samples` holds typical inputs of each linear layer."""
 
     def __init__(
-        self, model: Any, precision: str, samples: Mapping[Any, Tensor] | None = None, differentiable: bool = False
+        self,
+        model: Any,
+        precision: str,
+        samples: Mapping[Any, Tensor] | None = None,
+        make_linear: Callable[[list[nn.Linear]], nn.Module] | None = None,
     ) -> None:
         self._model, self._family = model, _FAMILIES[model.config.model_type]
         self._dtype, parts = working_type(precision), attrgetter(*self._family.parts.split())
 
         def linear(layers: list[nn.Linear]) -> nn.Module:
-            return fast_linear(layers, precision, (samples or {}).get(layers[0]), differentiable)
+            return fast_linear(layers, precision, (samples or {}).get(layers[0]))
 
         self._layers = [
-            _Layer(parts(layer), model.config.num_attention_heads, self._dtype, linear)
+            _Layer(parts(layer), model.config.num_attention_heads, self._dtype, make_linear or linear)
             for layer in attrgetter(self._family.layers)(model.base_model)
         ]
 
@@ -133,10 +142,10 @@ class PackedEncoder:
         vectors = vectors + embeddings.position_embeddings(batch.positions + first_position)
         if hasattr(embeddings, "token_type_embeddings"):
             vectors = vectors + embeddings.token_type_embeddings(batch.types)
-        rows, layout = embeddings.LayerNorm(vectors).to(self._dtype), batch.layout
+        rows, layout = _rounded_up(embeddings.LayerNorm(vectors).to(self._dtype)), batch.layout
         for number, layer in enumerate(self._layers):
             if batch.unshared and number == int(_SHARED_DEPTH * len(self._layers)):
                 copied, layout = batch.unshared
-                rows = rows[copied]
+                rows = _rounded_up(rows[copied])
             rows = layer(rows, layout.groups, layout.first_rows if first_only and layer is self._layers[-1] else None)
-        return rows.float()
+        return rows[: len(layout.first_rows if first_only else batch.ids)].float()

@@ -119,26 +119,29 @@ class _Backward(torch.autograd.Function):
 class FrozenLinear(nn.Module):
     """A fast layer that gradients can pass through. Its own weights get none."""
 
-    def __init__(self, weight: Tensor, bias: Tensor, dtype: torch.dtype) -> None:
+    def __init__(self, layers: Sequence[nn.Linear], precision: str) -> None:
         super().__init__()
-        self._layer = FloatLinear(weight, bias, dtype)
-        self._transposed = FloatLinear(weight.T.contiguous(), bias.new_zeros(weight.shape[1]), dtype)
+        (weight, bias), dtype = _stacked(layers), working_type(precision)
+        self.layer = FloatLinear(weight, bias, dtype)
+        self.transposed = FloatLinear(weight.T.contiguous(), bias.new_zeros(weight.shape[1]), dtype)
 
     def forward(self, rows: Tensor) -> Tensor:
-        return _Backward.apply(rows, self._layer, self._transposed)
+        return _Backward.apply(rows, self.layer, self.transposed)
 
 
-def fast_linear(
-    layers: Sequence[nn.Linear], precision: str, sample: Tensor | None = None, differentiable: bool = False
-) -> nn.Module:
-    """One layer that does the work of several that read the same input. int8 needs a `sample` of that input."""
+def _stacked(layers: Sequence[nn.Linear]) -> tuple[Tensor, Tensor]:
     weights = [layer.weight.detach() for layer in layers]
-    weight = torch.cat(weights) if len(weights) > 1 else weights[0]
-    bias = torch.cat([weight.new_zeros(one.out_features) if one.bias is None else one.bias.detach() for one in layers])
+    biases = [weights[0].new_zeros(one.out_features) if one.bias is None else one.bias.detach() for one in layers]
+    return torch.cat(weights) if len(weights) > 1 else weights[0], torch.cat(biases)
+
+
+def fast_linear(layers: Sequence[nn.Linear], precision: str, sample: Tensor | None = None) -> nn.Module:
+    """One layer that does the work of several that read the same input. int8 needs a `sample` of that input."""
+    weight, bias = _stacked(layers)
     if precision == "int8":
         assert sample is not None
         return Int8Linear(weight.float(), bias.float(), sample.float())
-    return (FrozenLinear if differentiable else FloatLinear)(weight, bias, working_type(precision))
+    return FloatLinear(weight, bias, working_type(precision))
 
 
 def with_fast_layers(model: Any, precision: str, samples: Mapping[Any, Tensor] | None = None) -> Any:
@@ -147,5 +150,5 @@ def with_fast_layers(model: Any, precision: str, samples: Mapping[Any, Tensor] |
     for layer in model.base_model.modules():
         if type(layer) is nn.Linear and (samples is None or layer in samples):
             shared[id(layer)] = fast = fast_linear([layer], precision, (samples or {}).get(layer))
-            fast.weight = layer.weight  # some architectures read its type
+            fast.weight = layer.weight.new_empty(0)  # some architectures read its type
     return copy.deepcopy(model, shared)

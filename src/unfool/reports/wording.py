@@ -46,11 +46,23 @@ def defense_notes(summary: Figures) -> Iterator[str]:
         yield f"Right or flagged under attack: {percent(summary, 'right_or_flagged')}."
     if defense := summary.get("defense"):
         ratio = defense["seconds_per_text"] / defense["undefended_seconds_per_text"]
+        if "certified_accuracy" in defense:
+            yield f"Certified against swaps from the defense's own synonyms: {percent(defense, 'certified_accuracy')}."
         yield f"Clean texts flagged: {percent(defense, 'clean_flagged')}."
         yield (
             f"Cost: {defense['forward_passes']:g} forward passes and {1000 * defense['seconds_per_text']:.0f} ms "
             f"a text, {ratio:.1f} times the undefended model's time."
         )
+
+
+def detection_table(scores: Figures) -> Table:
+    rows = [
+        [name.replace("_", " ").capitalize(), percent(scores, name)]
+        for name in ("accuracy", "precision", "recall", "false_alarms")
+    ]
+    plain = {"F1": "f1", "AUROC": "auroc"} | {f"Recall at {n}% false alarms": f"recall_at_{n}_percent" for n in (1, 5)}
+    rows += [[title, f"{scores[name]:.1%}"] for title, name in plain.items()]
+    return Table(f"{scores['examples']:,} texts, {scores['attacked']:,} of them attacked", ["", "Detector"], rows)
 
 
 def tables(summary: Figures) -> list[Table]:

@@ -21,6 +21,7 @@ class Lexicon:
     tags: dict[str, str]
     synonyms: dict[str, str]
     similar: dict[str, str]
+    plain: dict[str, str]
     nearest: dict[str, str]
     antonyms: dict[str, str]
     polarity: dict[str, int]
@@ -41,6 +42,10 @@ class Lexicon:
         tables = (self.synonyms, self.similar) if loose else (self.synonyms,)
         listed = (table.get(f"{normal_form(word)} {part}", "") for table in tables for part in parts)
         return list(dict.fromkeys(" ".join(listed).split()))
+
+    def plain_synonyms_of(self, word: str, part: str) -> list[str]:
+        """The synonyms that a reader would take in the same sense, closest first."""
+        return self.plain.get(f"{normal_form(word)} {part}", "").split()
 
     def nearest_to(self, word: str) -> list[str]:
         return self.nearest.get(normal_form(word), "").split()

@@ -1,60 +1,113 @@
-"""Spelling repair."""
+"""Spelling repair that weighs each slip against the word's neighbours (after Kernighan et al. 1990)."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
-from functools import lru_cache
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cache, lru_cache
+from math import exp, inf, log
+from string import ascii_lowercase
 
-from rapidfuzz import process
-from rapidfuzz.distance import OSA
-
+from unfool.text.grammar import is_name, neighbours
 from unfool.text.lexicon import lexicon
-from unfool.text.spans import Text, find_words
-from unfool.text.vocabulary import match_case, normal_form
+from unfool.text.spans import Input, Text, find_words
+from unfool.text.usage import usage
+from unfool.text.vocabulary import count_negations, match_case, normal_form
 
-_LONG_WORD = 7  # from this length on, a word may be two slips away
-_OWN_WEIGHT = 0.8  # how far the user's rows outweigh general English
+_SLIP_RATE = 0.06  # of words, before a text is looked at
+_OWN_WEIGHT, _OWN_PRIOR = 0.5, 50_000  # the user's rows weigh up to half, and a quarter at so many words
+_SURE = -10.5  # a word with a larger log-share is never doubted
+_LISTED = -14.5  # a rarer word is offered only if a dictionary or the user's rows have it
+_WITHIN_REACH = -7.0  # log-odds that context can still make up
+_NAME_ODDS = 3.0  # against repairing a capitalized word inside a sentence
+_LENGTHS = range(3, 25)
 
 
 def count_words(texts: Iterable[str]) -> dict[str, int]:
     return dict(Counter(normal_form(word.text) for text in texts for word in find_words(text)))
 
 
+def _undone(word: str) -> Iterator[tuple[list[str], float]]:
+    """For each kind of slip: the strings that it could have turned into `word`, and the chance that it would."""
+    splits, size = [(word[:at], word[at:]) for at in range(len(word) + 1)], len(word)
+    letters = f"{ascii_lowercase}'"
+    yield [a + b[1] + b[0] + b[2:] for a, b in splits[:-2]], 1 / size
+    yield [a + letter + b for a, b in splits for letter in letters], 1 / size
+    yield [a + letter + b[1:] for a, b in splits[:-1] for letter in letters], 1 / (25 * size)
+    yield [a + b[1:] for a, b in splits[:-1]], 1 / (25 * size)
+
+
 class Speller:
-    """Replaces an unknown word by the likeliest near one. Words from the user's rows count as known."""
+    """Words from the user's rows are never changed, and are favoured as repairs."""
 
     def __init__(self, own_counts: Mapping[str, int]) -> None:
-        self._likelihood: dict[str, float] = defaultdict(float)
-        for counts, weight in ((lexicon().counts, 1 - _OWN_WEIGHT), (own_counts, _OWN_WEIGHT)):
-            total = sum(counts.values())
-            for word, count in counts.items():
-                self._likelihood[word] += weight * count / total
-        self._by_length: dict[int, list[str]] = defaultdict(list)
-        for word in self._likelihood:
-            self._by_length[len(word)].append(word)
-        self._nearest = lru_cache(maxsize=100_000)(self._find_nearest)
+        self._own, self._usage = own_counts, usage()
+        self._shares = self._usage.log_shares
+        if total := sum(own_counts.values()):
+            weight = _OWN_WEIGHT * total / (total + _OWN_PRIOR)
+            own = {w: log(weight * n / total + exp(self._shares.get(w, -inf))) for w, n in own_counts.items()}
+            self._shares = self._shares | own
+        self._options = lru_cache(maxsize=200_000)(self._find_options)
 
     def repair(self, text: Text) -> Text:
-        for word in text.words:
-            spelling = normal_form(word.text)
-            if not self._knows(spelling) and (nearest := self._nearest(spelling)):
-                text = text.replace(word, match_case(nearest, word.text))
-        return text
+        """Repair a text that has no edits yet."""
+        spellings = [normal_form(word.text) for word in text.words]
+        repairs = {}
+        for index, (word, spelling) in enumerate(zip(text.words, spellings, strict=True)):
+            if self._options(spelling):
+                before, after = neighbours(text, index)
+                best, odds = self.best_reading(before, spelling, after)
+                if odds > (_NAME_ODDS if is_name(text, index) else 0):
+                    repairs[word] = match_case(best, word.text)
+        if repairs and self._usage.is_foreign(spellings):
+            return text
+        return text.replace_all(repairs) if repairs else text
 
-    def _knows(self, word: str) -> bool:
-        parts = word.removesuffix("'s").split("-")
-        return word in self._likelihood or all(p in self._likelihood or lexicon().knows(p) for p in parts)
+    def repaired(self, item: Input) -> Text:
+        """The repaired text as a new original, ready for further edits."""
+        text = self.repair(Text.of(item))
+        return Text.of(text.input) if text.edits else text
 
-    def _find_nearest(self, word: str) -> str | None:
-        if len(word) < 3 or not any(map(str.isascii, word)):
+    def best_reading(self, before: str, word: str, after: str) -> tuple[str, float]:
+        """What a lower-case word is likeliest to be a slip of, and the log-odds that it is a slip at all."""
+        if not (options := self._options(word)):
+            return word, -inf
+        odds, best = max((prior + self._usage.fit(before, option, after), option) for option, prior in options)
+        return best, odds - self._usage.fit(before, word, after)
+
+    def _log_share(self, word: str) -> float:
+        return self._shares[word] if word in self._shares else self._usage.as_new_word(word)
+
+    def _find_options(self, word: str) -> tuple[tuple[str, float], ...]:
+        """The words one slip away, each with its log-odds against the word as it stands."""
+        if word in self._own or self._shares.get(word, -inf) >= _SURE or not word.isascii() or count_negations(word):
+            return ()
+        if word not in self._shares and (parted := self._options_by_part(word)) is not None:
+            return parted
+        if len(word) not in _LENGTHS or any(map(str.isdigit, word)):
+            return ()
+        chances: dict[str, float] = {}
+        for strings, chance in _undone(word):
+            for option in filter(self._shares.__contains__, strings):
+                chances[option] = chances.get(option, 0) + chance * _SLIP_RATE / 4
+        standing = self._log_share(word)
+        priors = ((option, self._shares[option] + log(chance) - standing) for option, chance in chances.items())
+        return tuple((o, prior) for o, prior in priors if prior > _WITHIN_REACH and o != word and self._is_listed(o))
+
+    def _options_by_part(self, word: str) -> tuple[tuple[str, float], ...] | None:
+        """A compound or a possessive is checked part by part."""
+        stem, ending = (word[:-2], "'s") if word.endswith("'s") else (word, "")
+        if not ending and "-" not in word:
             return None
-        for slips in (1, 2) if len(word) >= _LONG_WORD else (1,):
-            near = [
-                match[0]
-                for length in range(len(word) - slips, len(word) + slips + 1)
-                for match in process.extract(
-                    word, self._by_length.get(length, []), scorer=OSA.distance, score_cutoff=slips, limit=None
-                )
-            ]
-            if near:
-                return max(near, key=self._likelihood.__getitem__)
-        return None
+        parts = stem.split("-")
+        return tuple(
+            ("-".join([*parts[:at], option, *parts[at + 1 :]]) + ending, prior)
+            for at, part in enumerate(parts)
+            for option, prior in self._options(part)
+        )
+
+    def _is_listed(self, word: str) -> bool:
+        return self._shares[word] >= _LISTED or word in self._own or lexicon().knows(word)
+
+
+@cache
+def general_speller() -> Speller:
+    return Speller({})

@@ -1,6 +1,7 @@
 """Part of speech, from how a word is commonly used and from its two neighbours."""
 
 from bisect import bisect_left
+from functools import lru_cache
 
 from unfool.text import vocabulary as closed
 from unfool.text.lexicon import lexicon
@@ -16,7 +17,8 @@ _AFTER: list[tuple[frozenset[str], dict[str, float]]] = [
 ]
 
 
-def _usual_part(word: str) -> str:
+@lru_cache(maxsize=100_000)
+def usual_part(word: str) -> str:
     uses = lexicon().parts_of_speech(word) if closed.is_content_word(word) else {}
     return max(uses, key=uses.__getitem__, default="")
 
@@ -28,9 +30,9 @@ def part_of_speech(text: Text, word: Span) -> str:
     before = closed.normal_form(text.words[index - 1].text) if index else ""
     after = text.words[index + 1].text if index + 1 < len(text.words) else ""
     clues = [factors for words, factors in _AFTER if before in words]
-    if _usual_part(before) == "a":
+    if usual_part(before) == "a":
         clues.append({"n": 5, "v": 0.1})
-    if _usual_part(after) == "n":
+    if usual_part(after) == "n":
         clues.append({"a": 5})
     for factors in clues:
         odds = {part: value * factors.get(part, 1) for part, value in odds.items()}

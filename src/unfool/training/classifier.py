@@ -2,15 +2,15 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 import torch
 
 from unfool.data.labels import label_key
-from unfool.data.rows import Row, sample
 from unfool.errors import UnfoolError
 from unfool.models.network import Network
 from unfool.models.transformer import CLASSIFIER
-
-_SET_ASIDE_SHARE, _MAX_SET_ASIDE = 0.1, 500
+from unfool.text.spans import Input
+from unfool.training.fit import Schedule, fit
 
 
 def name_classes(network: Network, names: Sequence[str]) -> None:
@@ -34,8 +34,15 @@ def new_classifier(base: str, names: Sequence[str], seed: int) -> Network:
     return network
 
 
-def set_aside(rows: Sequence[Row], seed: int) -> tuple[list[Row], list[Row]]:
-    """Rows to train on, and rows to validate on. Repeats of a text stay on one side."""
-    inputs = list(dict.fromkeys(row.input for row in rows))
-    aside = set(sample(inputs, min(_MAX_SET_ASIDE, int(_SET_ASIDE_SHARE * len(inputs))), seed))
-    return [row for row in rows if row.input not in aside], [row for row in rows if row.input in aside]
+def fit_classifier(
+    network: Network, inputs: Sequence[Input], targets: Sequence[int] | np.ndarray, schedule: Schedule, title: str
+) -> Network:
+    """`targets` holds a class for each input, or a row of probabilities."""
+    wanted = torch.as_tensor(targets, device=network.device)
+
+    def loss(logits: torch.Tensor, indices: list[int]) -> torch.Tensor:
+        if logits.shape[1] == 1:  # one sigmoid
+            logits = torch.nn.functional.pad(logits, (1, 0))
+        return torch.nn.functional.cross_entropy(logits, wanted[indices], reduction="sum")
+
+    return fit(network, network.tokenize(inputs), loss, schedule, title)

@@ -1,24 +1,28 @@
 """Fine-tuning, for every task."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from random import Random
 from typing import Any
 
 import torch
 from accelerate import Accelerator
-from torch import Tensor, nn
+from torch import Tensor
 from torch.utils.data import DataLoader
 from transformers import get_linear_schedule_with_warmup
 
 from unfool.errors import UnfoolError
 from unfool.models.network import Network, fill_batches
-from unfool.models.precision import supports_bf16
+from unfool.models.packing import Tokens
 from unfool.progress import track
-from unfool.text.spans import Input
+from unfool.training.learners import LowRank, learner_for
 
 _SORTED_TOGETHER = 50  # batches; within so many, texts are sorted by length to spare padding
 _TOKENS_AT_ONCE = 4096  # on a processor; a larger batch is worked through in parts
+_LOW_RANK_STEP = 10  # low-rank factors start from nothing, and need steps so many times as large
+
+Loss = Callable[[Tensor, list[int]], Tensor]
+"""The logits for some of the texts, and their indices, to the sum of their losses."""
 
 
 @dataclass(frozen=True)
@@ -26,8 +30,8 @@ class Schedule:
     epochs: int = 2
     learning_rate: float = 5e-5
     batch_size: int = 32
-    frozen_share: float = 0.0
-    """The share of the layers, from the bottom, that stay as they are. The embeddings go with them."""
+    rank: int | None = None
+    """Of the change to each matrix. None trains every weight, as do encoders outside the BERT family."""
     seed: int = 0
 
     def __post_init__(self) -> None:
@@ -49,52 +53,34 @@ def _batches(lengths: Sequence[int], schedule: Schedule) -> list[list[int]]:
     return batches
 
 
-def _freeze_bottom(model: Any, share: float) -> None:
-    stacks = [module for module in model.base_model.modules() if isinstance(module, nn.ModuleList)]
-    layers = max(stacks, key=len, default=nn.ModuleList())
-    if count := int(share * len(layers)):
-        layers[:count].requires_grad_(False).eval()
-        getattr(model.base_model, "embeddings", model.get_input_embeddings()).requires_grad_(False).eval()
-
-
-def fit(network: Network, inputs: Sequence[Input], labels: Sequence[int], schedule: Schedule, title: str) -> None:
-    """Train the network in place."""
-    texts = network.tokenize(inputs)
-    lengths = [len(text.ids) for text in texts]
+def fit(network: Network, texts: Sequence[Tokens], loss: Loss, schedule: Schedule, title: str) -> Network:
+    """A trained copy of the network."""
+    network, lengths = network.copy(), [len(text.ids) for text in texts]
     on_cpu = network.device.type == "cpu"
     accelerator = Accelerator(cpu=on_cpu, device_placement=False)
-    network.model.float().train()
-    _freeze_bottom(network.model, schedule.frozen_share)
-    weights = [weight for weight in network.model.parameters() if weight.requires_grad]
-    groups: list[dict[str, Any]] = [
-        {"params": [w for w in weights if w.ndim > 1]},
-        {"params": [w for w in weights if w.ndim < 2], "weight_decay": 0},
-    ]
-    optimizer = torch.optim.AdamW(groups, schedule.learning_rate, weight_decay=0.01, fused=True)
-    batches: Any = _batches(lengths, schedule)
-    model, stepper, loader = accelerator.prepare(
-        network.model, optimizer, DataLoader(batches, batch_size=1, collate_fn=lambda one: one[0])
-    )
-    rates = get_linear_schedule_with_warmup(optimizer, len(loader) // 10, len(loader))
-
-    with torch.random.fork_rng():
+    with torch.random.fork_rng(), torch.enable_grad():
         torch.manual_seed(schedule.seed)
+        learner = learner_for(network, schedule.rank)
+        weights = list(learner.parameters())
+        groups: list[dict[str, Any]] = [
+            {"params": [w for w in weights if w.ndim > 1]},
+            {"params": [w for w in weights if w.ndim < 2], "weight_decay": 0},
+        ]
+        rate = schedule.learning_rate * (_LOW_RANK_STEP if isinstance(learner, LowRank) else 1)
+        optimizer = torch.optim.AdamW(groups, rate, weight_decay=0.01, fused=True)
+        batches: Any = _batches(lengths, schedule)
+        model, stepper, loader = accelerator.prepare(
+            learner, optimizer, DataLoader(batches, batch_size=1, collate_fn=lambda one: one[0])
+        )
+        rates = get_linear_schedule_with_warmup(optimizer, min(200, len(loader) // 10), len(loader))
+        cap = _TOKENS_AT_ONCE if on_cpu else network.token_cap
         for batch in track(loader, title, len(loader)):
-            for part in fill_batches(
-                [lengths[i] for i in batch], _TOKENS_AT_ONCE if on_cpu else network.token_cap, slack=2
-            ):
+            for part in fill_batches([lengths[index] for index in batch], cap, slack=2):
                 indices = [batch[position] for position in part]
-                with torch.autocast(network.device.type, torch.bfloat16, supports_bf16(network.device)):
-                    logits = model(**network.pad([texts[index] for index in indices])).logits
-                accelerator.backward(_loss(logits, [labels[index] for index in indices]) / schedule.batch_size)
+                accelerator.backward(loss(model([texts[index] for index in indices]), indices) / schedule.batch_size)
             accelerator.clip_grad_norm_(weights, 1.0)
             stepper.step()
             rates.step()
             stepper.zero_grad()
-    network.model.eval().requires_grad_(True)
-
-
-def _loss(logits: Tensor, labels: list[int]) -> Tensor:
-    if logits.shape[1] == 1:  # one sigmoid
-        logits = nn.functional.pad(logits, (1, 0))
-    return nn.functional.cross_entropy(logits.float(), torch.tensor(labels, device=logits.device), reduction="sum")
+    learner.finish()
+    return network

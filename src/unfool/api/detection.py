@@ -1,0 +1,91 @@
+"""Finding tampered texts."""
+
+from collections.abc import Iterator
+from functools import cache
+from os import PathLike, fspath
+from os.path import exists
+from pathlib import Path
+from typing import Any
+
+from unfool.api.arguments import Place, columns_of, output_file
+from unfool.data.detection import read_samples, require_both_kinds
+from unfool.data.rows import Columns, Data, Table, open_table
+from unfool.defenses.detector import DEFAULT_FALSE_ALARMS, Detector, calibrated_threshold, rows_to_calibrate
+from unfool.defenses.detector_folder import GENERAL, load_detector
+from unfool.errors import UnfoolError
+from unfool.progress import track
+from unfool.storage import whole_folder, write_json_lines
+from unfool.text.spans import editable_field
+
+_CHUNK = 512
+_general_detector = cache(load_detector)
+
+
+def open_detector(
+    detector: Place | Detector = GENERAL,
+    calibrate: Data | None = None,
+    false_alarms: float | None = None,
+    threshold: float | None = None,
+    columns: Columns = Columns(),  # noqa: B008
+) -> Detector:
+    """A detector with its own threshold, the given one, or one that flags `false_alarms` of clean rows."""
+    if threshold is not None and (calibrate is not None or not 0 < threshold <= 1):
+        raise UnfoolError("--threshold must be above 0 and at most 1, and cannot go with --calibrate, which finds one.")
+    if false_alarms is not None and calibrate is None:
+        raise UnfoolError("--false-alarms needs texts that are known to be clean. Add --calibrate FILE.")
+    rows_to_calibrate(false_alarms := DEFAULT_FALSE_ALARMS if false_alarms is None else false_alarms)
+    if not isinstance(detector, Detector):
+        detector = _general_detector() if detector == GENERAL else load_detector(fspath(detector))
+    if calibrate is not None:
+        with open_table(calibrate, columns) as clean:
+            threshold = calibrated_threshold([row["anomaly"] for row in _detections(detector, clean)], false_alarms)
+    return detector if threshold is None else detector.with_threshold(threshold)
+
+
+def _detections(detector: Detector, table: Table) -> Iterator[dict[str, Any]]:
+    def rows() -> Iterator[dict[str, Any]]:
+        for chunk in table.chunks(_CHUNK):
+            for (row, _), scan in zip(chunk, detector.scan([row.input for row, _ in chunk]), strict=True):
+                flagged = scan.anomaly >= detector.tuning.threshold
+                spans = [list(span) for span in scan.suspects] if flagged else []
+                text = editable_field(row.input)
+                yield {"id": row.id, "text": text, "anomaly": scan.anomaly, "flagged": flagged, "spans": spans}
+
+    return track(rows(), "scanning", table.count)
+
+
+def detect(texts: Data, detector: Place | Detector = GENERAL, **options: Any) -> list[dict[str, Any]]:
+    """For each text: its Degree of Anomaly, whether it is flagged, and the spans of its suspect words.
+
+    `texts` is a list or a file. `options` are those of `unfool detect`, with underscores.
+    """
+    if isinstance(texts, str) and not exists(texts):  # noqa: PTH110 (Path.exists raises on a long text)
+        raise UnfoolError(f"There is no file {texts!r:.60}. To scan one text, put it in a list: detect([text]).")
+    if not isinstance(texts, str | PathLike) and not (texts := list(texts)):
+        return []
+    columns = columns_of(options)
+    with open_table(texts, columns) as table:
+        return list(_detections(open_detector(detector, columns=columns, **options), table))
+
+
+def detect_into(data: Data, out: Place, detector: Detector, columns: Columns) -> tuple[int, int]:
+    """Stream the answers to a JSON Lines file. Returns the numbers of rows and of flagged rows."""
+    flagged = 0
+
+    def counted(rows: Iterator[dict[str, Any]]) -> Iterator[dict[str, Any]]:
+        nonlocal flagged
+        for row in rows:
+            flagged += row["flagged"]
+            yield row
+
+    with open_table(data, columns) as table:
+        return write_json_lines(output_file(out, data), counted(_detections(detector, table))), flagged
+
+
+def score_detector(data: Data, out: Place, detector: Detector, columns: Columns) -> dict[str, Any]:
+    """Score the detector on texts that are known to be clean or attacked, and draw its plots in the folder `out`."""
+    from unfool.reports.detection import SCORES, write_scores  # the plotting libraries are slow to import
+
+    samples = require_both_kinds(read_samples(data, columns), data)
+    with whole_folder(Path(out), overwrite=True, marker=SCORES) as folder:
+        return write_scores(folder, detector, samples)

@@ -1,0 +1,80 @@
+"""What a defense is made of, and the steps that all defenses share."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from random import Random
+from typing import Any
+
+import numpy as np
+
+from unfool.defenses.detector import Detector
+from unfool.defenses.randomizers import Helpers
+from unfool.edits.synonyms import NeighbourTable
+from unfool.models.classifier import Classifier, Defense, Drafts, DraftScorer
+from unfool.text.spans import Input
+from unfool.text.spelling import Speller
+
+Score = Callable[[Sequence[Input], bool], np.ndarray]
+"""Inputs, and whether reduced precision will do, to log-probabilities."""
+
+
+@dataclass(frozen=True)
+class Design:
+    """The choices that unfool.json stores."""
+
+    defense: str = "universal"
+    method: str = "synonyms"
+    votes: int = 5
+
+
+@dataclass(frozen=True)
+class Parts:
+    design: Design
+    classifier: Classifier
+    detector: Detector
+    speller: Speller
+    helpers: Helpers = field(default_factory=Helpers)
+    table: NeighbourTable | None = None
+    rng: Random = field(default_factory=Random)
+    """Seeded from the system's entropy: an attacker must not be able to foresee the draws."""
+
+    def classify(self, inputs: Sequence[Input], fast: bool) -> np.ndarray:
+        """The classifier's answers. An input that repeats is read once."""
+        rows = {item: row for row, item in enumerate(dict.fromkeys(inputs))}
+        return (self.classifier.fast if fast else self.classifier.exact)(list(rows))[[rows[item] for item in inputs]]
+
+    def with_repair(self) -> Classifier:
+        """The classifier behind the spell check alone."""
+        classifier = self.classifier
+
+        def repair(item: Input) -> Input:
+            return self.speller.repaired(item).input
+
+        def repaired(draft: DraftScorer, pairs: Sequence[tuple[Input, Input]]) -> np.ndarray:
+            bases = {base: repair(base) for base in dict(pairs)}
+            return draft([(bases[base], repair(edited)) for base, edited in pairs])
+
+        drafts = classifier.drafts and Drafts(*(partial(repaired, draft) for draft in classifier.drafts))
+        return replace(self.scoring(lambda inputs, fast: self.classify(list(map(repair, inputs)), fast)), drafts=drafts)
+
+    def scoring(self, score: Score) -> Classifier:
+        """A classifier that answers by `score`, and so has no drafts or gradients."""
+        exact = partial(score, fast=False)  # type: ignore[call-arg]
+        fast = exact if self.classifier.fast is self.classifier.exact else partial(score, fast=True)  # type: ignore[call-arg]
+        return replace(self.classifier, exact=exact, fast=fast, drafts=None, gradients=None, network=None)
+
+    def defended(self, model: Classifier, passes: float, randomized: bool, **more: Any) -> Classifier:
+        """Attach what the worst-case audit may know."""
+        name, threshold = self.design.defense, self.detector.tuning.threshold
+        defense = Defense(
+            name=name,
+            undefended=self.classifier,
+            anomaly=self.detector,
+            threshold=threshold,
+            forward_passes=passes,
+            reseed=self.rng.seed,
+            **more,
+        )
+        fingerprint = f"{self.classifier.fingerprint}-{self.design}-{threshold}"
+        return replace(model, fingerprint=fingerprint, network=None, randomized=randomized, defense=defense)

@@ -1,0 +1,90 @@
+"""The four randomizers of Wang et al., section IV-B. Each follows a spell check."""
+
+from collections.abc import Callable, Generator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from random import Random
+from typing import NamedTuple
+
+from unfool.edits.adverbs import insert_adverbs
+from unfool.edits.fills import fill_at_random
+from unfool.edits.synonyms import substitute_at_random
+from unfool.edits.translation import back_translate
+from unfool.errors import UnfoolError, require_choice
+from unfool.models import generation, language, similarity
+from unfool.models.network import Network
+from unfool.models.scheduler import Steps, run_pooled
+from unfool.text.spans import Input, Text
+from unfool.text.spelling import Speller
+
+Edit = Callable[[Text, Random], Text | Steps[Text]]
+_POOLED = 512
+
+
+@dataclass(frozen=True)
+class Helpers:
+    """The networks that a defense may use, as Hub names or folders."""
+
+    masked_lm: str = language.SMALL_MASKED_LM
+    translator: str = generation.PARAPHRASER
+    back_translator: str | None = None
+    """By default the translator itself, which must then take instructions as T5 does."""
+    sentence_encoder: str = similarity.SENTENCE_ENCODER
+
+    def fills(self) -> language.MaskedLM:
+        return language.MaskedLM(Network.load_fast(self.masked_lm, AUTO_CLASSES["masked_lm"]))
+
+
+AUTO_CLASSES = {
+    "masked_lm": "AutoModelForMaskedLM",
+    "translator": "AutoModelForSeq2SeqLM",
+    "back_translator": "AutoModelForSeq2SeqLM",
+    "sentence_encoder": "AutoModel",
+}
+
+
+def _back_translation(helpers: Helpers) -> Edit:
+    there = back = generation.Seq2Seq(Network.load_fast(helpers.translator, AUTO_CLASSES["translator"]))
+    if helpers.back_translator:
+        back = generation.Seq2Seq(Network.load_fast(helpers.back_translator, AUTO_CLASSES["back_translator"]))
+    elif not there.takes_instructions:
+        raise UnfoolError(f"{helpers.translator} translates one way only. Name the way back with --back-translator.")
+    encoder = similarity.SentenceEncoder(Network.load(helpers.sentence_encoder, AUTO_CLASSES["sentence_encoder"]))
+    return partial(back_translate, there=there, back=back, encoder=encoder.fast)
+
+
+class Method(NamedTuple):
+    build: Callable[[Helpers], Edit]
+    helpers: tuple[str, ...] = ()
+
+
+METHODS = {
+    "synonyms": Method(lambda helpers: substitute_at_random),
+    "adverbs": Method(lambda helpers: insert_adverbs),
+    "masked-lm": Method(lambda helpers: partial(fill_at_random, model=helpers.fills()), ("masked_lm",)),
+    "back-translation": Method(_back_translation, ("translator", "back_translator", "sentence_encoder")),
+}
+
+
+class Randomizer:
+    def __init__(self, method: str, speller: Speller, helpers: Helpers = Helpers()) -> None:
+        require_choice("method", method, METHODS)
+        self._edit, self._speller = METHODS[method].build(helpers), speller
+
+    def __call__(self, inputs: Sequence[Input], rng: Random) -> list[Input]:
+        """Each input gets a draw of its own, even if it repeats another."""
+        repaired = {item: self._speller.repaired(item) for item in dict.fromkeys(inputs)}
+        return finished([self._edit(repaired[item], rng) for item in inputs])
+
+
+def finished(edits: Sequence[Text | Steps[Text]]) -> list[Input]:
+    """Run the edits that need a network together, and give all results in order."""
+    texts = {index: edit for index, edit in enumerate(edits) if isinstance(edit, Text)}
+
+    def numbered(index: int, steps: Steps[Text]) -> Steps[tuple[int, Text]]:
+        return index, (yield from steps)
+
+    texts.update(
+        run_pooled((numbered(i, edit) for i, edit in enumerate(edits) if isinstance(edit, Generator)), _POOLED)
+    )
+    return [texts[index].input for index in range(len(edits))]
