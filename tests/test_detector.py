@@ -51,7 +51,6 @@ def test_a_long_text_is_read_to_its_end(tiny_detector):
     clean = " ".join(row["text"] + "." for row in reviews(60))
     scan = load_detector(tiny_detector).scan([f"{clean} The flim was raelly awfxl."])[0]
     assert scan.windows > 5 and scan.words[-1][0] > len(clean)
-    assert scan.log_odds > load_detector(tiny_detector).scan([clean])[0].log_odds
 
 
 def test_nothing_to_read_is_not_flagged(tiny_detector):

@@ -3,9 +3,11 @@ from random import Random
 
 import numpy as np
 import pytest
+from conftest import save_tiny
 
+from unfool import UnfoolError
 from unfool.api.augmenting import augment
-from unfool.defenses.randomizers import Randomizer, finished
+from unfool.defenses.randomizers import Helpers, Randomizer, finished
 from unfool.edits.fills import fill_at_random
 from unfool.edits.translation import back_translate
 from unfool.text.grammar import with_articles_mended
@@ -72,6 +74,16 @@ def test_back_translation_keeps_only_the_clauses_that_come_home_intact():
     text = Text.of("The film is very long, but it is not dull at all!")
     steps = back_translate(text, Random(0), there, back, lambda texts: np.ones((len(texts), 1)))
     assert finished([steps]) == ["The movie is very long, but it is not dull at all!"]
+
+
+def test_a_pair_of_marian_models_works_by_name(tmp_path, tiny_encoder):
+    sizes = {"decoder_layers": 1, "decoder_attention_heads": 2, "decoder_ffn_dim": 32, "encoder_ffn_dim": 32}
+    marian = save_tiny(tmp_path, "MarianMTModel", decoder_start_token_id=0, eos_token_id=3, **sizes)
+    with pytest.raises(UnfoolError, match="--back-translator"):
+        Randomizer("back-translation", general_speller(), Helpers(translator=marian))
+    helpers = Helpers(translator=marian, back_translator=marian, sentence_encoder=tiny_encoder)
+    texts = ["The film was really dull", ""]  # random weights write nonsense, which must not get through
+    assert Randomizer("back-translation", general_speller(), helpers)(texts, Random(0)) == texts
 
 
 def test_augment_keeps_the_other_columns_and_follows_its_seed(tmp_path):

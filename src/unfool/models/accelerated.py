@@ -48,7 +48,7 @@ class Accelerated:
         for index, (base, _) in enumerate(pairs):
             members.setdefault(base, []).append(index)
         # Attention gathers a copy of the base's rows for each draft, so large families are split.
-        tokens = self._network.token_cap * (16 if rough else 4)
+        tokens = self._network.token_cap * (8 if rough else 4)
         families = []
         for base, indices in members.items():
             first, *drafts = self._network.tokenize([base, *(pairs[index][1] for index in indices)])

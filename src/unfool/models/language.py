@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn.functional import cross_entropy
 
 from unfool.models.network import Network, to_numpy
 from unfool.models.packing import Tokens
@@ -77,11 +78,10 @@ class CausalLM:
     def _surprise(self, batch: dict[str, Tensor], _: list[int]) -> np.ndarray:
         model, counted = self._network.model, batch["attention_mask"][:, 1:]
         states = model.base_model(**batch, use_cache=False).last_hidden_state[:, :-1]
-        losses = torch.nn.functional.cross_entropy(
-            model.get_output_embeddings()(states).flatten(0, 1).float(),
-            batch["input_ids"][:, 1:].flatten(),
-            reduction="none",
-        )
+        # The head is as wide as the vocabulary, so it reads a few rows at a time.
+        head, size = model.get_output_embeddings(), self._network.token_cap // 8
+        parts = zip(states.flatten(0, 1).split(size), batch["input_ids"][:, 1:].flatten().split(size), strict=True)
+        losses = torch.cat([cross_entropy(head(rows).float(), ids, reduction="none") for rows, ids in parts])
         return to_numpy(torch.stack([(losses.view_as(counted) * counted).sum(1), counted.sum(1)], dim=1))
 
 

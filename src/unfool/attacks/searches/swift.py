@@ -13,6 +13,8 @@ from unfool.text.spans import Span, Text
 
 _WORDS, _REPLACEMENTS = 2, 2  # that a step tries
 _WORDS_PER_EXTRA = 15  # a step on a long text tries, and may keep, one more edit for every so many words
+_LONG, _CHOICES_WHEN_LONG = 40, 200  # from so many words up, each gets one try, chosen among so many
+_MOST_EXTRA = 8
 _STARTS = 5
 _REVISED_WORDS = 40
 _MOVES, _PATIENCE = 5, 3  # that a revision tries, and how many revisions in a row may fail
@@ -38,7 +40,8 @@ class _Search:
         self._choices: dict[Span, list[str]] = {}  # gathered on demand: a long text has too many to keep
         self._local = probe.victim.gradients is not None and probe.queries_left > 2
         self._importance, self._gains = statistics.estimate(probe)
-        self._extra = len(probe.words) // _WORDS_PER_EXTRA
+        self._extra = min(_MOST_EXTRA, len(probe.words) // _WORDS_PER_EXTRA)
+        self._long = len(probe.words) >= _LONG
         self._tried: set[tuple[Span, str]] = set()
 
     def advance(self, text: Text) -> Steps[Text]:
@@ -52,7 +55,8 @@ class _Search:
                 break
             if not text.edits or self._extra:
                 yield from self._estimate(text)
-            options = {o: word for word in words for _, o in islice(self._favourites(text, word), _REPLACEMENTS)}
+            tries = 1 if self._long else _REPLACEMENTS
+            options = {o: word for word in words for _, o in islice(self._favourites(text, word), tries)}
             better, text = yield from self._step(text, options, 1 + self._extra)
             waiting = [w for w in waiting if text.at(w) == w.text and (w not in words or w in better)]
         return text
@@ -94,7 +98,8 @@ class _Search:
         for word in words:
             if word not in self._choices:
                 offered = yield from replacements(self._source, text.unedited, word, self._probe.rng)
-                self._choices[word] = self._probe.rng.sample(offered, len(offered))  # ties fall at random
+                kept = min(len(offered), _CHOICES_WHEN_LONG) if self._long else len(offered)
+                self._choices[word] = self._probe.rng.sample(offered, kept)  # ties fall at random
             if self._choices[word]:
                 found.append(word)
             if len(found) == count:
