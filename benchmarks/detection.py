@@ -11,6 +11,7 @@ from statistics import fmean
 import numpy as np
 
 import unfool
+from unfool.api.detection import open_detector
 from unfool.cli.demo import MODEL
 from unfool.data.detection import Sample, read_samples
 from unfool.data.rows import read_rows, sample
@@ -53,6 +54,16 @@ def own(args, detector):
             new = rng.choice([new for new in typed_disguises(text, word, rng) if new != word.text])
             samples += [Sample(text.original, False), Sample(text.replace(word, new).string, True)]
     show("one typed disguise in a tweet", detection_scores(detector, samples)[0])
+
+
+def with_victim(args, detector):
+    """The same attacks, with thresholds for 5% false alarms on validation rows."""
+    clean = args.shared / "data/sst2/validation.jsonl.gz"
+    for victim in (None, MODEL):
+        calibrated = open_detector(detector, clean, victim=victim)
+        for name in OWN[:7]:
+            samples = read_samples(args.audits / name / "results.jsonl")
+            show(f"{name}, calibrated{', with the victim' * bool(victim)}", detection_scores(calibrated, samples)[0])
 
 
 def one_form(text):
@@ -108,7 +119,7 @@ def speed(args, detector):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (own, published, clean, calibration, constrained, speed)}
+    parts = {part.__name__: part for part in (own, with_victim, published, clean, calibration, constrained, speed)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--shared", type=Path, required=True, help="the folder that holds data/")
     parser.add_argument("--audits", type=Path, default=Path("runs/robustness"))

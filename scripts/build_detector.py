@@ -131,8 +131,8 @@ class Build:
         """Real attacks, among fresh random edits."""
 
         def make():
-            samples = 2 * self.real_attacks() + self.random_edits(0.1, 1)
-            return self.at_operating_point(train_detector(self.first(), samples, Schedule(1, 3e-5, rank=16, seed=1)))
+            samples = 2 * self.real_attacks() + self.random_edits(0.7, 1)
+            return self.at_operating_point(train_detector(self.first(), samples, Schedule(1, 6e-5, rank=32, seed=1)))
 
         return self.detector("second", make)
 
@@ -142,7 +142,7 @@ class Build:
         def make():
             evading = self.attacks(EVADING_ROWS, 1000, self.second())
             samples = 3 * evading + self.real_attacks() + self.random_edits(0.05, 2)
-            return self.at_operating_point(train_detector(self.second(), samples, Schedule(1, 2e-5, rank=16, seed=2)))
+            return self.at_operating_point(train_detector(self.second(), samples, Schedule(1, 1e-5, rank=16, seed=2)))
 
         return self.detector("third", make)
 
@@ -166,7 +166,9 @@ class Build:
         return Detector(detector.network, replace(detector.tuning, length_penalty=round(float(penalty), 2)))
 
     def ship(self):
-        save_as_adapter(self.third(), GENERAL_FOLDER, ENCODER, STORED_RANK)
+        """Cutting the rank moves the scores, so the operating point is set again."""
+        save_as_adapter(self.third(), self.work / "cut", ENCODER, STORED_RANK)
+        save_as_adapter(self.at_operating_point(load_detector(self.work / "cut")), GENERAL_FOLDER, ENCODER, STORED_RANK)
 
 
 if __name__ == "__main__":

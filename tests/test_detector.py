@@ -3,6 +3,7 @@ import tracemalloc
 
 import numpy as np
 import pytest
+from scipy.special import logit
 from toys import reviews
 
 import unfool
@@ -12,6 +13,7 @@ from unfool.data.detection import Sample, read_samples
 from unfool.data.rows import Columns, open_table
 from unfool.defenses.detector import calibrated_threshold
 from unfool.defenses.detector_folder import load_detector, save_as_adapter
+from unfool.defenses.hints import hints
 from unfool.edits.disguises import TRICKS
 from unfool.text.disguise import disguised_spans
 from unfool.text.units import read_units
@@ -68,6 +70,31 @@ def test_only_changed_words_are_blamed(tiny_detector):
 def test_calibration_holds_on_other_clean_texts():
     seen, unseen = np.random.default_rng(0).beta(2, 9, (2, 5000))
     assert 0.04 < (unseen >= calibrated_threshold(seen, 0.05)).mean() < 0.06
+
+
+def test_a_victim_that_changes_its_mind_adds_evidence(tiny_detector):
+    def wavering(texts):
+        return [0.99 if "enormous" in text else 0.01 for text in texts]
+
+    texts = ["an enormous one", "a dull film"]
+    alone, helped = (
+        logit([row["anomaly"] for row in unfool.detect(texts, tiny_detector, threshold=0.5, victim=victim)])
+        for victim in (None, wavering)
+    )
+    assert helped[0] - alone[0] > 2 > 0.5 > helped[1] - alone[1]
+    with pytest.raises(UnfoolError, match="--calibrate"):
+        unfool.detect(texts, tiny_detector, victim=wavering)
+
+
+@pytest.mark.parametrize("word", ["sTuPiD", "s.t.u.p.i.d", "wonder_ful", "st*pid", "ssttuuppiidd", "stpuid"])
+def test_typed_disguises_add_evidence(word):
+    text = f"You are {word} today"
+    assert hints(text, read_units(text)).max() > 1
+
+
+def test_numbers_and_brands_add_no_evidence():
+    text = "On the 4th at 8am, my iPhone showed a YouTube film of the 70s in the U.S.A. for US$5"
+    assert not hints(text, read_units(text)).any()
 
 
 def test_an_adapter_restores_the_detector(tiny_detector, tiny_encoder, tmp_path):

@@ -27,3 +27,11 @@ def test_the_default_suite_with_similarity(victim):
     summary = unfool.audit(victim, DATA, measure="similarity").summary
     assert (summary["clean_accuracy"], summary["accuracy_under_attack"]) == (1, 0)
     assert 0 < summary["attacks"]["unicode"]["measures"]["similarity"] <= 1.001
+
+
+def test_the_shipped_detector_points_at_tampered_words():
+    clean = ["The council will vote on the new bridge on Tuesday.", "see u at 8, dont forget the tickets!"]
+    tampered = {"The ending was trerible and far too long.": "trerible", "You are such an id1ot.": "id1ot"}
+    found = unfool.detect([*clean, *tampered])
+    pointed = [[row["text"][start:end] for start, end in row["spans"]] for row in found]
+    assert pointed == [[], [], *([word] for word in tampered.values())]

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from unfool.api.arguments import Place, columns_of, output_file
+from unfool.api.models import load
 from unfool.data.detection import read_samples, require_both_kinds
 from unfool.data.rows import Columns, Data, Table, open_table
 from unfool.defenses.detector import DEFAULT_FALSE_ALARMS, Detector, calibrated_threshold, rows_to_calibrate
@@ -26,6 +27,7 @@ def open_detector(
     calibrate: Data | None = None,
     false_alarms: float | None = None,
     threshold: float | None = None,
+    victim: Any = None,
     columns: Columns = Columns(),  # noqa: B008
 ) -> Detector:
     """A detector with its own threshold, the given one, or one that flags `false_alarms` of clean rows."""
@@ -33,9 +35,15 @@ def open_detector(
         raise UnfoolError("--threshold must be above 0 and at most 1, and cannot go with --calibrate, which finds one.")
     if false_alarms is not None and calibrate is None:
         raise UnfoolError("--false-alarms needs texts that are known to be clean. Add --calibrate FILE.")
+    if victim is not None and calibrate is None and threshold is None:
+        raise UnfoolError(
+            "Models differ in how sure they are, so --victim needs its own threshold. Add --calibrate FILE."
+        )
     rows_to_calibrate(false_alarms := DEFAULT_FALSE_ALARMS if false_alarms is None else false_alarms)
     if not isinstance(detector, Detector):
         detector = _general_detector() if detector == GENERAL else load_detector(fspath(detector))
+    if victim is not None:
+        detector = Detector(detector.network, detector.tuning, load(victim))
     if calibrate is not None:
         with open_table(calibrate, columns) as clean:
             threshold = calibrated_threshold([row["anomaly"] for row in _detections(detector, clean)], false_alarms)

@@ -16,6 +16,9 @@ def detect(
     threshold: Annotated[
         float | None, Option(help="Flag from this Degree of Anomaly up.", show_default="the detector's")
     ] = None,
+    victim: Annotated[
+        str | None, Option(help="The model that the texts are for. Its doubts add evidence; needs --calibrate.")
+    ] = None,
     score: Annotated[
         Path | None, Option(help="A folder for scores and plots, if DATA says which texts were attacked.")
     ] = None,
@@ -31,7 +34,7 @@ def detect(
     from unfool.reports.terminal import print_table, say
     from unfool.reports.wording import detection_table
 
-    ready = open_detector(detector, calibrate, false_alarms, threshold, Columns(text_column))
+    ready = open_detector(detector, calibrate, false_alarms, threshold, victim, Columns(text_column))
     if calibrate:
         say(f"Calibrated. To reuse this, pass --threshold {ready.tuning.threshold!r}")
     if score:

@@ -16,6 +16,7 @@ class Sample(NamedTuple):
     attacked: bool
     original: str | None = None  # of an attacked text, where it is known
     rewritten: bool = False  # as a whole, so that no single word is to blame
+    premise: str | None = None
 
 
 def read_samples(data: Data, columns: Columns = Columns()) -> list[Sample]:  # noqa: B008
@@ -28,14 +29,17 @@ def read_samples(data: Data, columns: Columns = Columns()) -> list[Sample]:  # n
         paired = all(table.choose(name, None, [name]) for name in ("original", "adversarial")) and not columns.label
         label = table.choose("label", columns.label, ["attacked"])
         for row, record in table:
-            cells, text = table.cells(record), row.input if isinstance(row.input, str) else row.input[1]
+            cells, (premise, text) = table.cells(record), (None, row.input) if isinstance(row.input, str) else row.input
             if paired:
                 original = as_text(cells.get("original"), table.source, row.id)
                 if text.strip() and text != original:  # an audit's results also list the rows that held
                     rewritten = cells.get("attack") in REWRITING_ATTACKS
-                    samples += [Sample(original, False), Sample(text, True, original, rewritten)]
+                    samples += [
+                        Sample(original, False, premise=premise),
+                        Sample(text, True, original, rewritten, premise),
+                    ]
             elif (key := label_key(cells.get(label)) if label else "clean") in _LABELS:
-                samples.append(Sample(text, _LABELS[key]))
+                samples.append(Sample(text, _LABELS[key], premise=premise))
             else:
                 raise UnfoolError(
                     f"{table.source}, row {row.id}, has {key!r:.40} for whether it was attacked. Write 1 or 0."

@@ -10,8 +10,11 @@ import numpy as np
 import torch
 from scipy.special import expit
 
+from unfool.defenses.disagreement import disagreement
+from unfool.defenses.hints import hints
 from unfool.defenses.windows import Window, Windows
 from unfool.errors import UnfoolError
+from unfool.models.classifier import Classifier
 from unfool.models.network import Network, to_numpy
 from unfool.models.precision import fastest_precision, float_precision
 from unfool.text.disguise import disguised_spans
@@ -62,11 +65,11 @@ class Scan(NamedTuple):
 class Detector:
     """Inputs to their Degree of Anomaly: the probability that an attack made them.
 
-    Of a pair it reads the second text, the one that attacks edit.
+    Of a pair it reads the second text, the one that attacks edit. A `victim` adds its own doubts.
     """
 
-    def __init__(self, network: Network, tuning: Tuning = Tuning()) -> None:
-        self.network, self.tuning = network, tuning
+    def __init__(self, network: Network, tuning: Tuning = Tuning(), victim: Classifier | None = None) -> None:
+        self.network, self.tuning, self.victim = network, tuning, victim
         self.windows = Windows(network, marks=tuning.reads_words)
         # Edited copies of a long text have most of their windows in common.
         self._remembered: dict[str, dict[tuple[int, ...], np.ndarray]] = defaultdict(dict)
@@ -89,7 +92,9 @@ class Detector:
             text: self._conclude(text, [(window, outputs[tuple(window.tokens.ids)]) for window in windows])
             for text, windows in zip(texts, cut, strict=True)
         }
-        return [scans[editable_field(item)] for item in inputs]
+        added = disagreement(inputs, self.victim) if self.victim and inputs else np.zeros(len(inputs))
+        found = (scans[editable_field(item)] for item in inputs)
+        return [scan._replace(log_odds=scan.log_odds + more) for scan, more in zip(found, added.tolist(), strict=True)]
 
     def witnesses(self, window: Window) -> list[int]:
         """The positions whose evidence adds up to the window's."""
@@ -109,16 +114,19 @@ class Detector:
     def _conclude(self, text: str, read: list[tuple[Window, np.ndarray]]) -> Scan:
         words = [(span.start, span.end, 1.0) for span in disguised_spans(text)]
         log_odds = inf if words else -inf
-        if read and not words:
-            evidence = np.concatenate([outputs[self.witnesses(window), 0] for window, outputs in read])
-            log_odds = float(np.logaddexp.reduce(evidence)) - self.tuning.length_penalty * log(len(read))
+        evidence = [outputs[:1, 0] for _, outputs in read]
         for window, outputs in read if self.tuning.reads_words else ():
-            chances = zip(window.units, expit(outputs[window.positions, 1]).tolist(), strict=True)
+            own, tampered = outputs[window.positions].T + hints(text, window.units)
+            evidence.append(own)
+            chances = zip(window.units, expit(tampered).tolist(), strict=True)
             words += [(unit.start, unit.end, chance) for unit, chance in chances if unit.is_word]
+        if read and log_odds < inf:
+            total = np.logaddexp.reduce(np.concatenate(evidence))
+            log_odds = float(total) - self.tuning.length_penalty * log(len(read))
         return Scan(log_odds, words, len(read))
 
     def with_threshold(self, threshold: float) -> "Detector":
-        return Detector(self.network, replace(self.tuning, threshold=threshold))
+        return Detector(self.network, replace(self.tuning, threshold=threshold), self.victim)
 
 
 def rows_to_calibrate(false_alarms: float) -> int:

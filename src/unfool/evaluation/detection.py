@@ -10,6 +10,7 @@ from unfool.data.detection import Sample
 from unfool.defenses.detector import Detector
 from unfool.evaluation.statistics import rate
 from unfool.progress import track
+from unfool.text.spans import as_input
 
 _CHUNK = 512
 _FALSE_ALARMS = (1, 5)  # percent
@@ -17,7 +18,8 @@ _FALSE_ALARMS = (1, 5)  # percent
 
 def detection_scores(detector: Detector, samples: Sequence[Sample]) -> tuple[dict[str, Any], np.ndarray]:
     """The figures, and each sample's Degree of Anomaly."""
-    chunks = (detector.scan([one.text for one in samples[at : at + _CHUNK]]) for at in range(0, len(samples), _CHUNK))
+    inputs = [as_input(one.text, one.premise) for one in samples]
+    chunks = (detector.scan(inputs[at : at + _CHUNK]) for at in range(0, len(inputs), _CHUNK))
     scans = ((scan.anomaly, scan.log_odds) for chunk in chunks for scan in chunk)
     degrees, log_odds = np.array(list(track(scans, "scoring", len(samples)))).T
     log_odds = np.nan_to_num(log_odds, posinf=1e9, neginf=-1e9)  # they keep the ranks that a degree of 1 loses

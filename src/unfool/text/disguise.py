@@ -31,10 +31,11 @@ _STYLED = regex.compile(r"[\uff21-\uff3a\uff41-\uff5a\U0001d400-\U0001d6a3\u24b6
 _WIDE_SCRIPT = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}]")
 _LATIN, _NOT_LATIN = regex.compile(r"\p{Latin}"), regex.compile(r"[\p{L}--[\p{Latin}\p{Common}]]", regex.VERSION1)
 _BORROWED_INSIDE = regex.compile(r"\p{Latin}[\p{Cyrillic}\p{Greek}]+\p{Latin}|\p{Cyrillic}[a-hj-z]+\p{Cyrillic}")
-_REPEATS = regex.compile(r"([a-z])\1{2,}")
+_REPEATS, _DOUBLES = regex.compile(r"([a-z])\1{2,}"), regex.compile(r"([a-z])\1+")
 _FOR_LETTERS = {"0": "o", "1": "il", "3": "e", "4": "a", "5": "s", "7": "t", "8": "b", "9": "g"}
 _FOR_LETTERS |= {"@": "a", "$": "s", "!": "i", "|": "li", "+": "t"}
 _WILD = "*#"
+_QUANTITY = regex.compile(r"\$?\d+(?:st|nd|rd|th|[ap]m|[a-z])|[a-z]{1,2}\$\d+")  # 4th, 8am, 70s, us$5
 _MAX_LENGTH, _MAX_READINGS = 24, 64
 
 
@@ -97,6 +98,8 @@ def typed_disguise_of(word: str) -> str | None:
     """The word that a lower-case spelling hides behind digits, symbols, stars, accents or repeated letters."""
     if word in usage().log_shares or not 2 < len(word) <= _MAX_LENGTH or not any(map(str.isalpha, word)):
         return None
+    if _QUANTITY.fullmatch(word):
+        return None
     plain = without_accents(word)
     choices = [_FOR_LETTERS.get(character, character) for character in plain]
     if any(wild in plain for wild in _WILD):
@@ -105,4 +108,6 @@ def typed_disguise_of(word: str) -> str | None:
         return found[0] if found else None
     spellings = ["".join(letters) for letters, _ in zip(product(*choices), range(_MAX_READINGS), strict=False)]
     readings = [_REPEATS.sub(kept, spelling) for spelling in spellings for kept in (r"\1", r"\1\1")]
+    if len(word) - len(single := _DOUBLES.sub(r"\1", plain)) > 2:
+        readings.append(single)
     return max(filter(_is_familiar, readings), key=usage().log_shares.__getitem__, default=None)
