@@ -157,9 +157,9 @@ class Build:
             )
 
         by_length = sorted(scans["reviews"], key=lambda scan: scan.windows)
-        short, long = by_length[: len(by_length) // 2], by_length[len(by_length) // 2 :]
-        others = max(cut(some, 1) for kind, some in scans.items() if kind != "reviews")
-        penalty = next(p for p in np.arange(0, 9, 0.05) if max(cut(short, p), cut(long, p)) <= others)
+        long = by_length[len(by_length) // 2 :]
+        others = max(cut(some, 3) for kind, some in scans.items() if kind != "reviews")
+        penalty = next(p for p in np.arange(0, 9, 0.05) if max(cut(by_length, p), cut(long, p)) <= others)
         cuts = {kind: float(cut(some, penalty)) for kind, some in scans.items()}
         print(f"length penalty {penalty:.2f}; log-odds at {FALSE_ALARMS:.1%} false alarms: {cuts}")
         detector.network.model.classifier.bias.data[0] -= max(cuts.values())

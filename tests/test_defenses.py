@@ -30,7 +30,8 @@ def test_every_defense_saves_loads_predicts_and_is_audited(
     shutil.rmtree(tmp_path / "own")
     model = unfool.load((tmp_path / "built").rename(tmp_path / "moved"))
 
-    data = reviews(10, seed=9)
+    data = reviews(30, seed=9)
+    model.defense.reseed(0)
     answers = model([row["text"] for row in data]).argmax(1)
     assert np.mean([model.labels[answer] == row["label"] for answer, row in zip(answers, data, strict=True)]) >= 0.7
     odd = ["", "?!", "dlul " * 300, ("a premise stays", "the flim was dull")]

@@ -74,9 +74,9 @@ def test_calibration_holds_on_other_clean_texts():
 
 def test_a_victim_that_changes_its_mind_adds_evidence(tiny_detector):
     def wavering(texts):
-        return [0.99 if "enormous" in text else 0.01 for text in texts]
+        return [0.999 if "dreadflu" in text else 0.001 for text in texts]
 
-    texts = ["an enormous one", "a dull film"]
+    texts = ["a dreadflu film", "a dull film"]
     alone, helped = (
         logit([row["anomaly"] for row in unfool.detect(texts, tiny_detector, threshold=0.5, victim=victim)])
         for victim in (None, wavering)

@@ -7,7 +7,7 @@ from unfool.attacks.constraints import NO_REVERSAL
 from unfool.edits import fills, typos
 from unfool.edits.disguises import TRICKS, disguises
 from unfool.edits.source import replacements
-from unfool.edits.synonyms import nearest_words, substitute_at_random, synonyms
+from unfool.edits.synonyms import nearest_words, substitute_a_quarter, substitute_at_random, synonyms
 from unfool.text.spans import Text
 
 
@@ -79,3 +79,8 @@ def test_each_trick_changes_the_spelling_in_its_own_way():
 def test_random_substitution_takes_a_quarter_of_the_words():
     text = Text.of("the movie, the film, the movie, the film, the movie, the film")
     assert len(substitute_at_random(text, Random(0)).edits) == 3
+
+
+def test_suspect_texts_lose_a_full_quarter_of_their_words():
+    text = Text.of("The plot takes a good turn, and the cast plays the last scene with real heart.")
+    assert {len(substitute_a_quarter(text, Random(seed)).edits) for seed in range(20)} == {4}

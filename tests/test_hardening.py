@@ -29,15 +29,9 @@ def test_the_folder_is_self_contained_and_free_of_pickles(hardened, tmp_path):
     assert {file.suffix for file in hardened.rglob("*") if file.is_file()} == {".json", ".safetensors"}
     model = unfool.load(shutil.copytree(hardened, tmp_path / "moved"))
     data = reviews(20, seed=9)
-    assert (
-        np.mean(
-            [
-                model.labels[a] == r["label"]
-                for a, r in zip(model([r["text"] for r in data]).argmax(1), data, strict=True)
-            ]
-        )
-        >= 0.9
-    )
+    model.defense.reseed(0)
+    answers = model([row["text"] for row in data]).argmax(1)
+    assert np.mean([model.labels[answer] == row["label"] for answer, row in zip(answers, data, strict=True)]) >= 0.9
     np.testing.assert_allclose(model(["", "dull " * 3000]).sum(1), 1)
 
 

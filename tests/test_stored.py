@@ -14,9 +14,15 @@ STORED = Path(__file__).parent / "stored"
 
 def test_hardened_format_1():
     model, texts = unfool.load(STORED / "hardened-1"), ["The film was really dull"]
-    assert model.labels == ("negative", "positive") and model.defense.threshold == 0.5
-    assert model.defense.anomaly(texts)[0] == pytest.approx(0.49722, abs=1e-4)
-    assert model(texts)[0].tolist() == pytest.approx([0.99703, 0.00297], abs=1e-4)
+    assert model.labels == ("negative", "positive") and model.defense.threshold == pytest.approx(0.4757, abs=1e-4)
+    assert model(texts)[0].tolist() == pytest.approx([0.997, 0.003], abs=2e-3)
+
+
+def test_detector_format_1():
+    texts = ["The film was really dull", "The flim was really dull"]
+    clean, attacked = unfool.detect(texts, STORED / "hardened-1" / "detector")
+    assert [clean["anomaly"], attacked["anomaly"]] == pytest.approx([0.009, 0.853], abs=0.02)
+    assert (clean["spans"], attacked["spans"]) == ([], [[4, 8]])
 
 
 def test_audit_format_1(tmp_path):

@@ -25,6 +25,7 @@ OUTPUTS = ("evidence", "tampered")
 """For each token: its evidence that the text was attacked, and whether its own word was, both as log-odds."""
 
 _REMEMBERED_WINDOWS = 20_000
+_SOFTNESS = 3.0  # of the maximum over windows, so that several odd ones outweigh one honest typo
 _SUSPECT = 0.5  # the chance from which a word is pointed out, given that its text was attacked
 
 
@@ -33,7 +34,7 @@ class Tuning:
     """What detector.json stores beside the network."""
 
     threshold: float = DEFAULT_THRESHOLD
-    length_penalty: float = 1.0
+    length_penalty: float = _SOFTNESS
     """Log-odds taken off for each factor of e in a text's number of windows."""
     reads_words: bool = True
     """The paper's recipe has no marks and no word head, and reads the class token alone."""
@@ -114,14 +115,14 @@ class Detector:
     def _conclude(self, text: str, read: list[tuple[Window, np.ndarray]]) -> Scan:
         words = [(span.start, span.end, 1.0) for span in disguised_spans(text)]
         log_odds = inf if words else -inf
-        evidence = [outputs[:1, 0] for _, outputs in read]
-        for window, outputs in read if self.tuning.reads_words else ():
+        evidence = np.array([outputs[0, 0] for _, outputs in read], dtype=float)
+        for at, (window, outputs) in enumerate(read if self.tuning.reads_words else ()):
             own, tampered = outputs[window.positions].T + hints(text, window.units)
-            evidence.append(own)
+            evidence[at] = np.logaddexp.reduce(own, initial=evidence[at])
             chances = zip(window.units, expit(tampered).tolist(), strict=True)
             words += [(unit.start, unit.end, chance) for unit, chance in chances if unit.is_word]
         if read and log_odds < inf:
-            total = np.logaddexp.reduce(np.concatenate(evidence))
+            total = _SOFTNESS * np.logaddexp.reduce(evidence / _SOFTNESS)
             log_odds = float(total) - self.tuning.length_penalty * log(len(read))
         return Scan(log_odds, words, len(read))
 

@@ -14,6 +14,7 @@ from unfool.text.usage import usage
 _PER_SLIP_ODDS, _SUREST_SLIP = 0.25, 12
 _DRAWN_OUT, _DISGUISED, _SPLIT, _JUMBLED = 1.5, 4.0, 3.0, 7.0
 _HUMPED = regex.compile(r"(?:\p{Ll}{1,2}|\p{Lu}{0,4})(?:\p{Lu}\p{Ll}+){1,3}\p{Lu}{0,3}s?")  # iPhone, YouTube, THe
+_NAME = regex.compile(r"(?:Ma?c|[ie])\p{Lu}")
 _WITH_SYMBOL = regex.compile(r"\P{L}")
 _FEWEST_SPELT_OUT = 4
 
@@ -25,7 +26,9 @@ def _of_mark(word: str, before: str, unit: Unit, after: str) -> float:
         return _DISGUISED if _WITH_SYMBOL.search(word) else _DRAWN_OUT
     if unit.mark != ODD_CASE or len(word) < 4:
         return 0
-    return _JUMBLED if not _HUMPED.fullmatch(word) else _DISGUISED if lexicon().knows(unit.spelling) else 0
+    if not _HUMPED.fullmatch(word):
+        return _JUMBLED
+    return _DISGUISED if lexicon().parts_of_speech(unit.spelling) and not _NAME.match(word) else 0
 
 
 def hints(text: str, units: Sequence[Unit]) -> np.ndarray:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from unfool.edits.adverbs import insert_adverbs
 from unfool.edits.fills import fill_at_random
-from unfool.edits.synonyms import substitute_at_random
+from unfool.edits.synonyms import substitute_a_quarter, substitute_at_random
 from unfool.edits.translation import back_translate
 from unfool.errors import UnfoolError, require_choice
 from unfool.models import generation, language, similarity
@@ -56,10 +56,11 @@ def _back_translation(helpers: Helpers) -> Edit:
 class Method(NamedTuple):
     build: Callable[[Helpers], Edit]
     helpers: tuple[str, ...] = ()
+    for_suspects: Edit | None = None  # a stronger edit, too costly in accuracy to give to every text
 
 
 METHODS = {
-    "synonyms": Method(lambda helpers: substitute_at_random),
+    "synonyms": Method(lambda helpers: substitute_at_random, for_suspects=substitute_a_quarter),
     "adverbs": Method(lambda helpers: insert_adverbs),
     "masked-lm": Method(lambda helpers: partial(fill_at_random, model=helpers.fills()), ("masked_lm",)),
     "back-translation": Method(_back_translation, ("translator", "back_translator", "sentence_encoder")),
@@ -67,9 +68,10 @@ METHODS = {
 
 
 class Randomizer:
-    def __init__(self, method: str, speller: Speller, helpers: Helpers = Helpers()) -> None:
+    def __init__(self, method: str, speller: Speller, helpers: Helpers = Helpers(), suspects: bool = False) -> None:
         require_choice("method", method, METHODS)
-        self._edit, self._speller = METHODS[method].build(helpers), speller
+        chosen, self._speller = METHODS[method], speller
+        self._edit = chosen.for_suspects if suspects and chosen.for_suspects else chosen.build(helpers)
 
     def __call__(self, inputs: Sequence[Input], rng: Random) -> list[Input]:
         """Each input gets a draw of its own, even if it repeats another."""

@@ -18,7 +18,7 @@ _TAMPERED = 0.5
 
 def universal(parts: Parts) -> Classifier:
     """Wang et al., section IV-C: randomize the texts that the detector flags."""
-    randomize = Randomizer(parts.design.method, parts.speller, parts.helpers)
+    randomize = Randomizer(parts.design.method, parts.speller, parts.helpers, suspects=True)
 
     def score(inputs: Sequence[Input], fast: bool) -> np.ndarray:
         flags = parts.detector(inputs, fast) >= parts.detector.tuning.threshold

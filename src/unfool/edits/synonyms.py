@@ -100,10 +100,34 @@ def _offers(text: Text, rng: Random, wide: bool) -> Iterator[tuple[Span, str]]:
                 yield word, match_case(new, word.text)
 
 
+def _quarter(text: Text) -> int:
+    return max(1, round(_SUBSTITUTED_SHARE * len(text.words)))
+
+
 def substitute_at_random(text: Text, rng: Random) -> Text:
-    """Swap up to a quarter of the words for random WordNet synonyms (Wang et al., section IV-B)."""
-    edits = dict(islice(_offers(text, rng, wide=False), max(1, round(_SUBSTITUTED_SHARE * len(text.words)))))
+    """Swap up to a quarter of the words for random WordNet synonyms that read well (Wang et al., section IV-B)."""
+    edits = dict(islice(_offers(text, rng, wide=False), _quarter(text)))
     return with_articles_mended(text, edits or dict(islice(_offers(text, rng, wide=True), 1)))
+
+
+@lru_cache(maxsize=200_000)
+def _best_synonyms(word: str, part: str) -> list[str]:
+    """Those that read well, or else the close ones, or else a few familiar ones of any sense."""
+    table, shares = lexicon(), usage().log_shares
+    every = [new for new in table.synonyms_of(word, part, loose=True) if not table.opposed(word, new)]
+    return (
+        readable_synonyms(word).get(part)
+        or [new for new in every if new in table.nearest_to(word)]
+        or [new for new in every if shares.get(new, -inf) > _FAMILIAR][:3]
+    )
+
+
+def substitute_a_quarter(text: Text, rng: Random) -> Text:
+    """Swap a full quarter of the words, even if the result reads badly. That undoes twice as many attacks."""
+    words = (word for word in rng.sample(text.words, len(text.words)) if is_content_word(word.text))
+    options = ((word, _best_synonyms(normal_form(word.text), part_of_speech(text, word))) for word in words)
+    edits = ((word, match_case(rng.choice(found), word.text)) for word, found in options if found)
+    return text.replace_all(dict(islice(edits, _quarter(text))))
 
 
 def read_neighbours(path: Path) -> NeighbourTable:

@@ -58,7 +58,9 @@ class Build:
         # What a wrong name can stop is loaded before any long work.
         self._starting_detector = starting_detector(options.detector, options.seed)
         self._recipe = DEFENSES[options.defense]
-        self._randomizer = self._recipe.randomizes and Randomizer(options.method, Speller(self._word_counts), options)
+        self._randomizer = self._recipe.randomizes and Randomizer(
+            options.method, Speller(self._word_counts), options, suspects=self._recipe.reads_detector
+        )
 
     def save(self, folder: Path) -> None:
         options, before = self._options, clean_accuracy(self._victim, self._held_out)
