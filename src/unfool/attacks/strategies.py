@@ -29,8 +29,8 @@ def _replay(attack: Attack, victim: Classifier) -> Strategy | None:
 
 
 def _inner(attack: Attack, victim: Classifier) -> Strategy | None:
-    inner = victim.defense and victim.defense.inner
-    return inner and Strategy(attack, inner, _CONFIDENT)
+    inner = victim.defense.inner if victim.defense else None
+    return Strategy(attack, inner, _CONFIDENT) if inner else None
 
 
 def _detector_aware(attack: Attack, victim: Classifier) -> Strategy | None:

@@ -1,5 +1,6 @@
 """The `unfool` command."""
 
+import gc
 import sys
 
 from typer import Typer
@@ -23,6 +24,7 @@ def main() -> None:
     from unfool.text.unicode import reveal
 
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    gc.set_threshold(50_000)  # each full collection walks all of torch and the word tables
     progress.shown.set(True)
     try:
         app()

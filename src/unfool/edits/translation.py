@@ -1,12 +1,13 @@
 """Back translation: into another language and home again (Wang et al., section IV-B)."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import repeat
 from random import Random
 
 import regex
 
 from unfool.edits.paraphrases import in_place_of, sentences
-from unfool.edits.synonyms import related_words, same_part_of_speech, usable
+from unfool.edits.synonyms import readable_synonyms, related_words, same_part_of_speech, usable
 from unfool.models.generation import Cue, Seq2Seq
 from unfool.models.scheduler import Model, Steps, ask
 from unfool.text.grammar import with_articles_mended
@@ -18,27 +19,38 @@ from unfool.text.vocabulary import SUBJECTS, count_negations, is_content_word, n
 
 _PIVOTS = ("French", "German", "Romanian")  # that the T5 family was taught
 _GROWTH = 1.4
-_MIN_SIMILARITY = 0.88
+_MIN_SIMILARITY = 0.91
 _PERSONS = SUBJECTS | {"his", "her", "my", "your", "their", "i'm", "he's", "she's", "what"}
 # Small translators lose their way in long sentences, and short pieces are also quicker to write.
 _BREAK = regex.compile(r" ?[,;:()] ?| -+ | ?\.{3} ?|[ .!?]+$| (?=(?:but|because|while|which|that|and|when|if) )")
+_ENDINGS = ("ing", "ed", "s")
 _SHORTEST = 4  # words
 
 
 def _clauses(sentence: Span) -> list[Span]:
     clauses, start, text = [], 0, sentence.text
     for end, following in [*(match.span() for match in _BREAK.finditer(text)), (len(text), len(text))]:
-        if len(words := find_words(text[start:end])) >= (_SHORTEST if following < len(text) else 2):
+        if len(words := find_words(text[start:end])) >= (_SHORTEST if following < len(text) else 1):
             start += words[0].start
             clauses.append(Span(sentence.start + start, sentence.start + end, text[start:end]))
             start = following
     return clauses
 
 
-def _translated(texts: Sequence[str], source: str, target: str, model: Seq2Seq) -> Steps[list[str]]:
+def _translated(
+    texts: Sequence[str], source: str, target: str, model: Seq2Seq, avoided: Iterable[str] = repeat("")
+) -> Steps[list[str]]:
     prompts = [f"translate {source} to {target}: {text}" if model.takes_instructions else text for text in texts]
     states = yield from ask(model.encode, prompts)
-    return (yield from ask(model.decode, [Cue(one, growth=_GROWTH) for one in states], fresh=True))
+    cues = [Cue(one, growth=_GROWTH, avoided=word) for one, word in zip(states, avoided, strict=False)]
+    return (yield from ask(model.decode, cues, fresh=True))
+
+
+def _word_to_avoid(clause: Span, rng: Random) -> str:
+    """Left to itself, a translator often brings a clause home word for word. Familiar words have stand-ins."""
+    words = [word for word in count_words([clause.text]) if is_content_word(word) and usage().is_common(word)]
+    likely = [word for word in words if readable_synonyms(word)] or [word for word in words if related_words(word)]
+    return rng.choice(likely or [""])
 
 
 def _is_whole(old: str, new: str) -> bool:
@@ -48,7 +60,7 @@ def _is_whole(old: str, new: str) -> bool:
     return (
         bool(after.keys() - before.keys())
         and all(word in before or (usage().is_common(word) and word not in _PERSONS) for word in after)
-        and all(count <= before.get(word, 0) + 1 or word == "the" for word, count in after.items())
+        and all(count <= max(1, before.get(word, 0)) or word == "the" for word, count in after.items())
         and 0.7 < sum(after.values()) / sum(before.values()) < 1.6
         and (count_negations(old), charge_before) == (count_negations(new), charge_after)
     )
@@ -56,12 +68,14 @@ def _is_whole(old: str, new: str) -> bool:
 
 def _salvaged(text: Text, clause: Span, written: str) -> dict[Span, str]:
     """From a garbled clause, the words that came home as other words of like meaning."""
-    after, edits = count_words([written]), {}
+    after = count_words([written])
+    edits: dict[Span, str] = {}
     gained = [word for word in after if word not in count_words([clause.text])]
     for word in text.words:
         old = normal_form(word.text)
         if clause.start <= word.start < clause.end and old not in after and is_content_word(old):
-            found = usable((new for new in gained if new in related_words(old) and new[:3] != old[:3]), word)
+            related = (new for new in gained if new in related_words(old) and new[:3] != old[:3])
+            found = usable((new for new in related if all(new.endswith(e) == old.endswith(e) for e in _ENDINGS)), word)
             edits.update((word, new) for new in same_part_of_speech(found, text, word)[:1])
     return edits
 
@@ -71,7 +85,8 @@ def back_translate(text: Text, rng: Random, there: Seq2Seq, back: Seq2Seq, encod
     clauses = [clause for sentence in sentences(text, text.words) for clause in _clauses(sentence)]
     for pivot in rng.sample(_PIVOTS, len(_PIVOTS) if there.takes_instructions else 1):
         abroad = yield from _translated([clause.text for clause in clauses], "English", pivot, there)
-        home = [one.rstrip(" .") for one in (yield from _translated(abroad, pivot, "English", back))]
+        avoided = [_word_to_avoid(clause, rng) for clause in clauses]
+        home = [one.rstrip(" .") for one in (yield from _translated(abroad, pivot, "English", back, avoided))]
         vectors = yield from ask(encoder, [*(clause.text for clause in clauses), *home])
         edits = {}
         for clause, written, old, new in zip(clauses, home, vectors, vectors[len(clauses) :], strict=False):

@@ -2,7 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, partial
+from math import inf
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +22,7 @@ class Cue(NamedTuple):
     states: np.ndarray  # the encoder's, a row per token
     opening: str = ""  # that the output is forced to start with
     growth: float = 1.0  # how many times as long as its input the output may be
+    avoided: str = ""  # a word that the output may not use, if it is one token
 
 
 class Seq2Seq:
@@ -58,7 +60,17 @@ class Seq2Seq:
         padded = torch.nn.utils.rnn.pad_sequence([torch.from_numpy(cue.states) for cue in cues], batch_first=True)
         lengths = torch.tensor([len(cue.states) for cue in cues])
         limits = [round(cue.growth * len(cue.states)) + _ROOM for cue in cues]
+        encode = partial(self._network.tokenizer.encode, add_special_tokens=False)
+        spellings = (
+            (row, encode(f" {word}")) for row, cue in enumerate(cues) for word in {cue.avoided, cue.avoided.title()}
+        )
+        avoided = torch.tensor([(row, ids[0]) for row, ids in spellings if cues[row].avoided and len(ids) == 1])
+
+        def avoid(_: Tensor, scores: Tensor) -> Tensor:
+            return scores.index_put(tuple(avoided.T), scores.new_tensor(-inf)) if len(avoided) else scores
+
         written = model.generate(
+            logits_processor=[avoid],
             encoder_outputs=BaseModelOutput(last_hidden_state=padded.to(device, model.dtype)),
             attention_mask=(torch.arange(padded.shape[1]) < lengths[:, None]).to(device),
             decoder_input_ids=torch.tensor(openings, device=device),
