@@ -106,3 +106,9 @@ def test_replay_pushes_past_the_first_flip():
     data = rows("dull dull dull, but great and superb")
     (record,) = records(defended(sceptical, lambda text: 0.0), data, attack={"own": own}, strategy="replay")
     assert record["adversarial"] == "plain plain plain, but great and superb"
+
+
+def test_a_row_that_falls_to_the_first_strategy_counts_in_its_figures():
+    victim = defended(unfool.load(keyword_model).exact, lambda text: 0)
+    direct = unfool.audit(victim, DATA, attack="deepwordbug").summary["attacks"]["deepwordbug"]["strategies"]["direct"]
+    assert direct["rows"] == direct["broken"] == len(DATA)

@@ -18,7 +18,7 @@ from unfool.text.usage import usage
 from unfool.text.vocabulary import SUBJECTS, count_negations, is_content_word, normal_form
 
 _PIVOTS = ("French", "German", "Romanian")  # that the T5 family was taught
-_GROWTH = 1.4
+_ROUNDS, _GROWTH = 3, 1.4
 _MIN_SIMILARITY = 0.91
 _PERSONS = SUBJECTS | {"his", "her", "my", "your", "their", "i'm", "he's", "she's", "what"}
 # Small translators lose their way in long sentences, and short pieces are also quicker to write.
@@ -54,13 +54,14 @@ def _word_to_avoid(clause: Span, rng: Random) -> str:
 
 
 def _is_whole(old: str, new: str) -> bool:
-    """Other words, with none of a small translator's faults: dropped, repeated or foreign words."""
+    """Other words, with none of a small translator's faults: dropped, repeated or foreign words, or lost plurals."""
     before, after = count_words([old]), count_words([new])
     charge_before, charge_after = ({lexicon().polarity_of(word) for word in words} - {0} for words in (before, after))
     return (
         bool(after.keys() - before.keys())
         and all(word in before or (usage().is_common(word) and word not in _PERSONS) for word in after)
         and all(count <= max(1, before.get(word, 0)) or word == "the" for word, count in after.items())
+        and not any(f"{word}s" in before for word in after.keys() - before.keys())
         and 0.7 < sum(after.values()) / sum(before.values()) < 1.6
         and (count_negations(old), charge_before) == (count_negations(new), charge_after)
     )
@@ -83,7 +84,7 @@ def _salvaged(text: Text, clause: Span, written: str) -> dict[Span, str]:
 def back_translate(text: Text, rng: Random, there: Seq2Seq, back: Seq2Seq, encoder: Model) -> Steps[Text]:
     """Clause by clause, by way of a random language. If nothing usable comes home changed, another is tried."""
     clauses = [clause for sentence in sentences(text, text.words) for clause in _clauses(sentence)]
-    for pivot in rng.sample(_PIVOTS, len(_PIVOTS) if there.takes_instructions else 1):
+    for pivot in _ROUNDS * rng.sample(_PIVOTS, len(_PIVOTS)):
         abroad = yield from _translated([clause.text for clause in clauses], "English", pivot, there)
         avoided = [_word_to_avoid(clause, rng) for clause in clauses]
         home = [one.rstrip(" .") for one in (yield from _translated(abroad, pivot, "English", back, avoided))]

@@ -144,7 +144,9 @@ class Trials:
             record["measures"] = edit_sizes(worst.text)
         else:
             record |= {"outcome": "held", "stop_reason": "did_not_hold" if reason == "success" else reason}
-        if self._settings.protocol != "paper" and (self._victim.randomized or list(reports) != ["direct"]):
+        if self._settings.protocol != "paper" and (
+            self._victim.randomized or self._victim.defense or list(reports) != ["direct"]
+        ):
             record |= {"strategy": name, "strategies": reports}
             record |= {"strength": worst.strength, "resubmission": worst.lost_on_resubmission}
             record["right_or_flagged"] = min(verdict.right_or_flagged for verdict in verdicts.values())

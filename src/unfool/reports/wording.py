@@ -50,8 +50,8 @@ def defense_notes(summary: Figures) -> Iterator[str]:
             yield f"Certified against swaps from the defense's own synonyms: {percent(defense, 'certified_accuracy')}."
         yield f"Clean texts flagged: {percent(defense, 'clean_flagged')}."
         yield (
-            f"Cost: {defense['forward_passes']:g} forward passes and {1000 * defense['seconds_per_text']:.0f} ms "
-            f"a text, {ratio:.1f} times the undefended model's time."
+            f"Cost per text: {1000 * defense['seconds_per_text']:.0f} ms, {ratio:.1f} times the undefended model's. "
+            f"Forward passes: {defense['forward_passes']:g}."
         )
 
 
