@@ -151,9 +151,9 @@ class Build:
         unpenalized = Detector(detector.network, replace(detector.tuning, length_penalty=0))
         scans = {kind: unpenalized.scan(validation) for kind, (_, validation) in self.texts().items()}
 
-        def cut(some, penalty, rate=FALSE_ALARMS):
+        def cut(some, penalty):
             return np.quantile(
-                np.clip([s.log_odds - penalty * np.log(s.windows or 1) for s in some], -99, 99), 1 - rate
+                np.clip([s.log_odds - penalty * np.log(s.windows or 1) for s in some], -99, 99), 1 - FALSE_ALARMS
             )
 
         by_length = sorted(scans["reviews"], key=lambda scan: scan.windows)

@@ -6,7 +6,7 @@ from typing import Any
 
 from unfool.api.arguments import Place, columns_of, options_of
 from unfool.api.models import load, load_for
-from unfool.data.detection import read_samples
+from unfool.data.detection import has_both_kinds, read_samples
 from unfool.data.labels import class_names, match_labels
 from unfool.data.rows import Columns, Data, Row, read_rows, set_aside
 from unfool.defenses import detector_folder
@@ -18,7 +18,6 @@ from unfool.hardening.detectors import DetectorBuild, DetectorOptions
 from unfool.hardening.options import Hardening
 from unfool.models.classifier import Classifier
 from unfool.models.transformer import from_network
-from unfool.reports.detection import plot_sizes, write_scores
 from unfool.storage import whole_folder
 from unfool.training.classifier import fit_classifier, new_classifier
 from unfool.training.fit import Schedule
@@ -97,6 +96,8 @@ def train_detector(
 
     With a `victim`, the data holds that classifier's labelled rows, and attacks on them supply the attacked texts.
     """
+    from unfool.reports.detection import plot_sizes, write_scores  # the plotting libraries are slow to import
+
     columns = columns_of(options)
     settings = options_of(DetectorOptions, options)
     if victim is None and (settings.rounds or {"attack", "attack_rows"} & set(options)):
@@ -117,7 +118,7 @@ def train_detector(
             training, held_out = build.attacked(attacked, kept), build.attacked(attacked, aside)
             detector = build.retrained(build.trained(training), training, attacked, kept)
         detector_folder.save_detector(detector, folder)
-        if not (held_out := build.scorable(held_out)):
+        if not has_both_kinds(held_out):
             return {"trained_on": len(training), "examples": 0}
         scores = write_scores(folder / "scores", detector, held_out)
         if size_curve:

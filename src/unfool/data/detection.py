@@ -47,8 +47,12 @@ def read_samples(data: Data, columns: Columns = Columns()) -> list[Sample]:  # n
     return samples
 
 
+def has_both_kinds(samples: list[Sample]) -> bool:
+    return len({sample.attacked for sample in samples}) == 2
+
+
 def require_both_kinds(samples: list[Sample], source: object) -> list[Sample]:
-    if len({sample.attacked for sample in samples}) < 2:
+    if not has_both_kinds(samples):
         raise UnfoolError(
             f"{source!s:.200} must hold both clean and attacked texts. Give the columns `original` and `adversarial`, "
             "or a column of 1 and 0 that is named `attacked` or chosen with --label-column."

@@ -26,7 +26,7 @@ OUTPUTS = ("evidence", "tampered")
 
 _REMEMBERED_WINDOWS = 20_000
 _SOFTNESS = 3.0  # of the maximum over windows, so that several odd ones outweigh one honest typo
-_SUSPECT = 0.5  # the chance from which a word is pointed out, given that its text was attacked
+_SUSPECT = 0.5  # of the likeliest word's chance; from there up, a word is pointed out
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,6 @@
 from dataclasses import asdict
 from pathlib import Path
 
-import torch
 from safetensors.torch import load_file, save_file
 
 from unfool.defenses.detector import OUTPUTS, Detector, Tuning
@@ -46,10 +45,7 @@ def starting_detector(name: str, seed: int = 0) -> Detector:
 
 def untrained_network(encoder: str, seed: int = 0) -> Network:
     """A pretrained encoder with a new head, which starts out suspecting no word."""
-    with torch.random.fork_rng():
-        torch.manual_seed(seed)
-        names = dict(enumerate(OUTPUTS))
-        network = Network.load(encoder, _TAGGER, trained=False, id2label=names, ignore_mismatched_sizes=True)
+    network = Network.load_to_train(encoder, _TAGGER, seed, id2label=dict(enumerate(OUTPUTS)))
     network.model.classifier.bias.data.fill_(-3)
     return network
 

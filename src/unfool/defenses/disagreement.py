@@ -7,6 +7,7 @@ import numpy as np
 
 from unfool.edits.synonyms import substitute_at_random
 from unfool.models.classifier import Classifier
+from unfool.models.scheduler import each_once
 from unfool.text.spans import Input
 from unfool.text.spelling import general_speller
 
@@ -20,8 +21,6 @@ def disagreement(inputs: Sequence[Input], victim: Classifier) -> np.ndarray:
     for item in inputs:
         repaired, rng = general_speller().repaired(item), Random(ascii(item))  # a text always gets the same answer
         copies += [substitute_at_random(repaired, rng).input for _ in range(_DRAWS)]
-    rows = {item: row for row, item in enumerate(dict.fromkeys([*inputs, *copies]))}
-    chances = np.exp(victim.fast(list(rows)))
-    answers = chances[[rows[item] for item in inputs]].argmax(1)
-    agreeing = chances[[rows[item] for item in copies], answers.repeat(_DRAWS)].reshape(-1, _DRAWS).mean(1)
+    own, drawn = np.split(np.exp(each_once(victim.fast, [*inputs, *copies])), [len(inputs)])
+    agreeing = drawn[np.arange(len(copies)), own.argmax(1).repeat(_DRAWS)].reshape(-1, _DRAWS).mean(1)
     return np.asarray(_WEIGHT * (np.log(np.maximum(1 - agreeing, _LEAST_DOUBT)) - _USUAL_DOUBT))

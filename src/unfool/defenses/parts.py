@@ -12,6 +12,7 @@ from unfool.defenses.detector import Detector
 from unfool.defenses.randomizers import Helpers
 from unfool.edits.synonyms import NeighbourTable
 from unfool.models.classifier import Classifier, Defense, Drafts, DraftScorer
+from unfool.models.scheduler import each_once
 from unfool.text.spans import Input
 from unfool.text.spelling import Speller
 
@@ -40,9 +41,7 @@ class Parts:
     """Seeded from the system's entropy: an attacker must not be able to foresee the draws."""
 
     def classify(self, inputs: Sequence[Input], fast: bool) -> np.ndarray:
-        """The classifier's answers. An input that repeats is read once."""
-        rows = {item: row for row, item in enumerate(dict.fromkeys(inputs))}
-        return (self.classifier.fast if fast else self.classifier.exact)(list(rows))[[rows[item] for item in inputs]]
+        return np.array(each_once(self.classifier.fast if fast else self.classifier.exact, inputs))
 
     def with_repair(self) -> Classifier:
         """The classifier behind the spell check alone."""

@@ -1,6 +1,6 @@
 """The four randomizers of Wang et al., section IV-B. Each follows a spell check."""
 
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from random import Random
@@ -13,7 +13,7 @@ from unfool.edits.translation import back_translate
 from unfool.errors import UnfoolError, require_choice
 from unfool.models import generation, language, similarity
 from unfool.models.network import Network
-from unfool.models.scheduler import Steps, run_pooled
+from unfool.models.scheduler import Steps, run_in_order
 from unfool.text.spans import Input, Text
 from unfool.text.spelling import Speller
 
@@ -81,12 +81,5 @@ class Randomizer:
 
 def finished(edits: Sequence[Text | Steps[Text]]) -> list[Input]:
     """Run the edits that need a network together, and give all results in order."""
-    texts = {index: edit for index, edit in enumerate(edits) if isinstance(edit, Text)}
-
-    def numbered(index: int, steps: Steps[Text]) -> Steps[tuple[int, Text]]:
-        return index, (yield from steps)
-
-    texts.update(
-        run_pooled((numbered(i, edit) for i, edit in enumerate(edits) if isinstance(edit, Generator)), _POOLED)
-    )
-    return [texts[index].input for index in range(len(edits))]
+    pooled = run_in_order((edit for edit in edits if not isinstance(edit, Text)), _POOLED)
+    return [(edit if isinstance(edit, Text) else next(pooled)).input for edit in edits]

@@ -69,9 +69,9 @@ def _is_whole(old: str, new: str) -> bool:
 
 def _salvaged(text: Text, clause: Span, written: str) -> dict[Span, str]:
     """From a garbled clause, the words that came home as other words of like meaning."""
-    after = count_words([written])
+    before, after = count_words([clause.text]), count_words([written])
     edits: dict[Span, str] = {}
-    gained = [word for word in after if word not in count_words([clause.text])]
+    gained = [word for word in after if word not in before]
     for word in text.words:
         old = normal_form(word.text)
         if clause.start <= word.start < clause.end and old not in after and is_content_word(old):
@@ -84,10 +84,12 @@ def _salvaged(text: Text, clause: Span, written: str) -> dict[Span, str]:
 def back_translate(text: Text, rng: Random, there: Seq2Seq, back: Seq2Seq, encoder: Model) -> Steps[Text]:
     """Clause by clause, by way of a random language. If nothing usable comes home changed, another is tried."""
     clauses = [clause for sentence in sentences(text, text.words) for clause in _clauses(sentence)]
+    abroad: dict[str, list[str]] = {}  # the way out is the same in every round
     for pivot in _ROUNDS * rng.sample(_PIVOTS, len(_PIVOTS)):
-        abroad = yield from _translated([clause.text for clause in clauses], "English", pivot, there)
+        if pivot not in abroad:
+            abroad[pivot] = yield from _translated([clause.text for clause in clauses], "English", pivot, there)
         avoided = [_word_to_avoid(clause, rng) for clause in clauses]
-        home = [one.rstrip(" .") for one in (yield from _translated(abroad, pivot, "English", back, avoided))]
+        home = [one.rstrip(" .") for one in (yield from _translated(abroad[pivot], pivot, "English", back, avoided))]
         vectors = yield from ask(encoder, [*(clause.text for clause in clauses), *home])
         edits = {}
         for clause, written, old, new in zip(clauses, home, vectors, vectors[len(clauses) :], strict=False):

@@ -10,7 +10,7 @@ from filelock import FileLock, Timeout
 
 from unfool.errors import UnfoolError
 from unfool.evaluation.trial import Record
-from unfool.storage import read_versioned, whole_file, write_json
+from unfool.storage import read_versioned, write_json, write_json_lines
 
 FORMAT_VERSION = 1
 
@@ -74,8 +74,7 @@ class RunFolder:
             yield lambda record: file.write(json.dumps(record) + "\n")
 
     def rewrite(self, records: Iterable[Record]) -> None:
-        with whole_file(self.results_file) as file:
-            file.writelines(json.dumps(record) + "\n" for record in records)
+        write_json_lines(self.results_file, records)
 
     def sort(self, attacks: list[str]) -> None:
         """Order the records by attack and row, holding only their places in memory."""

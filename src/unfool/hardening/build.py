@@ -1,7 +1,7 @@
 """Building a defense: attack, train, calibrate, save."""
 
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
@@ -31,7 +31,7 @@ from unfool.text.spans import Input, Text, editable_field
 from unfool.text.spelling import Speller, count_words
 from unfool.training.blending import blend_back
 from unfool.training.classifier import fit_classifier, name_classes
-from unfool.training.detector import passages, randomly_edited, train_detector
+from unfool.training.detector import ADAPTING, passages, randomly_edited, train_detector
 from unfool.training.fit import Schedule
 
 HISTORY = "hardening.json"
@@ -102,7 +102,7 @@ class Build:
             clean = passages(detector, sample(self._texts, _EDITED_PASSAGES, options.seed))
             samples = randomly_edited(clean, min(_EDITED_PASSAGES, len(clean)), usual_mix(), options.seed)
             samples += [one for example in self._examples for one in example.samples]
-            detector = train_detector(detector, samples, Schedule(1, 1e-5, rank=16, seed=options.seed))
+            detector = train_detector(detector, samples, replace(ADAPTING, seed=options.seed))
         if not self._can_calibrate:
             return detector
         degrees = detector([row.input for row in self._held_out])

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from unfool.attacks.constraints import max_anomaly
 from unfool.attacks.recipes import RECIPES
-from unfool.data.detection import Sample
+from unfool.data.detection import Sample, has_both_kinds
 from unfool.data.rows import Row, sample
 from unfool.defenses.detector import Detector, Tuning
 from unfool.defenses.detector_folder import find_detector, starting_detector
@@ -15,11 +15,10 @@ from unfool.evaluation.detection import detection_scores
 from unfool.evaluation.settings import Settings
 from unfool.hardening.examples import attack_rows
 from unfool.models.classifier import Classifier
-from unfool.training.detector import passages, randomly_edited, train_detector
+from unfool.training.detector import ADAPTING, passages, randomly_edited, train_detector
 from unfool.training.fit import Schedule
 
 _SCHEDULES = {"ours": Schedule(1, 8e-5, 32, rank=48), "paper": Schedule(5, 3e-5, 16)}
-_ADAPTING = Schedule(1, 1e-5, 32, rank=16)
 _EDITS_PER_TEXT, _MOST_RANDOM_EDITS = 3, 20_000
 _CURVE = (1 / 16, 1 / 8, 1 / 4, 1 / 2)
 
@@ -53,7 +52,7 @@ class DetectorBuild:
         if options.recipe == "paper":
             self._start = Detector(self._start.network, Tuning(reads_words=False))
         elif find_detector(base):
-            schedule = _ADAPTING
+            schedule = ADAPTING
         given = {name: getattr(options, name) for name in ("epochs", "learning_rate", "batch_size", "seed")}
         self._schedule = replace(schedule, **{name: value for name, value in given.items() if value is not None})
 
@@ -82,12 +81,8 @@ class DetectorBuild:
             detector = self.trained(samples, detector)
         return detector
 
-    def scorable(self, samples: list[Sample]) -> list[Sample]:
-        """The samples if they are of both kinds, or else none."""
-        return samples if len({one.attacked for one in samples}) == 2 else []
-
     def accuracy_by_size(self, samples: Sequence[Sample], held_out: Sequence[Sample]) -> Iterator[tuple[int, float]]:
         for share in _CURVE:
-            if some := self.scorable(sample(samples, int(share * len(samples)), self._options.seed)):
+            if has_both_kinds(some := sample(samples, int(share * len(samples)), self._options.seed)):
                 detector = self.trained(some)
                 yield len(some), detection_scores(detector, held_out)[0]["accuracy"]

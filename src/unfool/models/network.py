@@ -83,6 +83,13 @@ class Network:
             )
         return cls(model.to(default_device()), tokenizer)
 
+    @classmethod
+    def load_to_train(cls, name: str, auto_class: str, seed: int, **options: Any) -> "Network":
+        """A head that is missing, or of another size, starts at random from the seed."""
+        with torch.random.fork_rng():
+            torch.manual_seed(seed)
+            return cls.load(name, auto_class, trained=False, ignore_mismatched_sizes=True, **options)
+
     def in_full_precision(self) -> Any:
         """The model's own forward pass and number type, on the fastest matrix product for them."""
         faster = self.model.dtype == torch.float32 and supports_int8(self.device)

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from itertools import islice
+from itertools import islice, starmap
 from typing import Any, NamedTuple, TypeVar
 
 from unfool.errors import ModelError
@@ -55,15 +55,33 @@ def run_pooled(searches: Iterable[Steps[T]], window: int = DEFAULT_WINDOW) -> It
         ready.reverse()
 
 
+def run_in_order(searches: Iterable[Steps[T]], window: int = DEFAULT_WINDOW) -> Iterator[T]:
+    """As `run_pooled`, but a result waits until all earlier ones are out."""
+
+    def numbered(number: int, search: Steps[T]) -> Steps[tuple[int, T]]:
+        return number, (yield from search)
+
+    results: dict[int, T] = {}
+    due = 0
+    for number, result in run_pooled(starmap(numbered, enumerate(searches)), window):
+        results[number] = result
+        while due in results:
+            yield results.pop(due)
+            due += 1
+
+
+def each_once(model: Model, items: Sequence[Any]) -> list[Any]:
+    """The model's answer for each item. An item that repeats is read once."""
+    distinct = list(dict.fromkeys(items))
+    answers = dict(zip(distinct, model(distinct), strict=True))
+    return [answers[item] for item in items]
+
+
 def _answer(requests: list[Request]) -> list[list[Any] | ModelError]:
     model, _, fresh = requests[0]
     items = [item for request in requests for item in request.items]
     try:
-        if fresh:
-            answers = iter(model(items))
-        else:
-            distinct = list(dict.fromkeys(items))
-            answers = map(dict(zip(distinct, model(distinct), strict=True)).__getitem__, items)
+        answers = iter(model(items) if fresh else each_once(model, items))
     except ModelError as error:
         half = len(requests) // 2
         return _answer(requests[:half]) + _answer(requests[half:]) if half else [error]

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-import numpy as np
 import torch
 
 from unfool.data.labels import label_key
@@ -24,9 +23,7 @@ def new_classifier(base: str, names: Sequence[str], seed: int) -> Network:
     """A pretrained encoder with a head for these classes. A head that it already has is kept if it fits."""
     if len(names) < 2:
         raise UnfoolError(f"The labels name {len(names)} class; training needs two or more. Check --label-column.")
-    with torch.random.fork_rng():
-        torch.manual_seed(seed)
-        network = Network.load(base, CLASSIFIER, trained=False, num_labels=len(names), ignore_mismatched_sizes=True)
+    network = Network.load_to_train(base, CLASSIFIER, seed, num_labels=len(names))
     own = list(network.model.config.id2label.values())
     same_classes = sorted(map(label_key, own)) == sorted(map(label_key, names))
     name_classes(network, own if same_classes else names)
@@ -35,10 +32,9 @@ def new_classifier(base: str, names: Sequence[str], seed: int) -> Network:
 
 
 def fit_classifier(
-    network: Network, inputs: Sequence[Input], targets: Sequence[int] | np.ndarray, schedule: Schedule, title: str
+    network: Network, inputs: Sequence[Input], labels: Sequence[int], schedule: Schedule, title: str
 ) -> Network:
-    """`targets` holds a class for each input, or a row of probabilities."""
-    wanted = torch.as_tensor(targets, device=network.device)
+    wanted = torch.as_tensor(labels, device=network.device)
 
     def loss(logits: torch.Tensor, indices: list[int]) -> torch.Tensor:
         if logits.shape[1] == 1:  # one sigmoid

@@ -15,11 +15,14 @@ from unfool.defenses.detector import Detector
 from unfool.defenses.windows import Window
 from unfool.edits.tampering import Mix, tamper
 from unfool.errors import UnfoolError
-from unfool.models.scheduler import Steps, run_pooled
+from unfool.models.scheduler import Steps, run_in_order
 from unfool.progress import track
 from unfool.text.spans import Text
 from unfool.text.units import DISGUISE, ODD_CASE, Unit, read_units
 from unfool.training.fit import Schedule, fit
+
+ADAPTING = Schedule(1, 1e-5, rank=16)
+"""For a detector that is already trained."""
 
 _WORD_WEIGHT = 0.5  # of each word's loss, against the text's
 _REWRITTEN = 0.6  # with a larger share of new units, a text was rewritten and no single word is to blame
@@ -62,16 +65,16 @@ def passages(detector: Detector, texts: Iterable[str]) -> list[str]:
 def randomly_edited(clean: Sequence[str], count: int, mix: Mix, seed: int) -> list[Sample]:
     """`count` samples of the clean texts, half of them with random edits."""
 
-    def make(number: int, original: str) -> Steps[tuple[int, Sample]]:
+    def make(number: int, original: str) -> Steps[Sample]:
         rng = Random(f"{seed} {number}")
         if rng.random() < 0.5:
-            return number, Sample(original, False)
+            return Sample(original, False)
         edited = yield from tamper(Text.of(original), mix, rng)
-        return number, Sample(edited.string, bool(edited.edits), original)
+        return Sample(edited.string, bool(edited.edits), original)
 
     originals = list(islice(cycle(Random(seed).sample(clean, len(clean))), count))
-    made = run_pooled((make(*numbered) for numbered in enumerate(originals)), window=256)
-    return [sample for _, sample in sorted(track(made, "random edits", len(originals)))]
+    made = run_in_order((make(*numbered) for numbered in enumerate(originals)), window=256)
+    return list(track(made, "random edits", len(originals)))
 
 
 def train_detector(detector: Detector, samples: Iterable[Sample], schedule: Schedule) -> Detector:
