@@ -21,12 +21,26 @@ ROWS = dict.fromkeys(
 ROWS |= dict.fromkeys(["bertattack", "bae", "charmer", "alzantot", "scpn", "gan"], 100)
 
 DEFENSES = {
+    "guard": "--defense guard --check-rows 0",
     "universal": "--defense universal",
     "randomize": "--defense randomize",
     "advtrain": "--defense advtrain",
     "disp": "--defense disp",
     "safer": "--defense safer",
     "untrained": "--defense randomize --epochs 0",
+}
+
+# name: (encoder, data), for `unfool train classifier`. NAME-guard is that model behind guard.
+TRAINED = {
+    "spam": ("distilbert/distilbert-base-uncased", "sms_spam"),
+    "nli": ("sentence-transformers/all-MiniLM-L6-v2", "snli"),
+}
+WORST_CASES = {
+    "deepwordbug": "--attack deepwordbug --limit 100",
+    "swift": "--attack swift --limit 100",
+    "unseen": "--attack textfooler --synonyms {data}/lexicons/counter_fitted_neighbours.jsonl.gz --limit 50",
+    "bertattack": "--attack bertattack --limit 30",
+    "charmer": "--attack charmer --budget 2000 --limit 10",
 }
 
 # name: (model, data, options)
@@ -42,6 +56,17 @@ AUDITS = {
     "universal-strategies": ("universal", "sst2", "--attack textfooler --strategy all --limit 100"),
     **{f"{name}-paper": (name, "sst2", "--attack textfooler --protocol paper --limit 100") for name in DEFENSES},
     **{f"{name}-worst": (name, "sst2", "--attack textfooler --limit 100") for name in DEFENSES},
+    "guard-paper-deepwordbug": ("guard", "sst2", "--attack deepwordbug --protocol paper --limit 300"),
+    "guard-paper-bertattack": ("guard", "sst2", "--attack bertattack --protocol paper --limit 100"),
+    "guard-unicode": ("guard", "sst2", "--attack unicode --limit 100"),
+    **{
+        f"{model}-{name}": (model, "sst2", options)
+        for model in ("plain", "universal", "guard")
+        for name, options in WORST_CASES.items()
+    },
+    **{f"{model}-unicode": (model, "sms_spam", "--attack unicode --limit 100") for model in ("spam", "spam-guard")},
+    **{f"{model}-swift": (model, "snli", "--attack swift --budget 100 --limit 100") for model in ("nli", "nli-guard")},
+    **{f"{model}-imdb": (model, "imdb", "--attack swift --budget 100 --limit 20") for model in ("plain", "guard")},
 }
 
 
@@ -63,7 +88,15 @@ def model_for(args, name):
     if name == "plain":
         return MODEL
     folder, data = args.out / name, args.shared / "data" / "sst2"
-    if not folder.exists():
+    if folder.exists():
+        return folder
+    if name in TRAINED:
+        encoder, rows = TRAINED[name][0], args.shared / "data" / TRAINED[name][1] / "train.jsonl.gz"
+        unfool("train", "classifier", encoder, rows, "--epochs", "1", "--out", folder)
+    elif (base := name.removesuffix("-guard")) in TRAINED:
+        rows = args.shared / "data" / TRAINED[base][1] / "train.jsonl.gz"
+        unfool("harden", model_for(args, base), rows, "--check-rows", "0", "--out", folder)
+    else:
         rows = [data / "train_sentences.jsonl.gz", "--validation", data / "validation.jsonl.gz"]
         seconds, memory = unfool("harden", MODEL, *rows, *DEFENSES[name].split(), "--out", folder)
         print(f"{name}: hardened in {seconds:.0f} s and {memory:.1f} GB", flush=True)
@@ -98,7 +131,8 @@ def audit(args, name):
 
     victim, data, options = AUDITS[name]
     model, out = model_for(args, victim), args.out / name
-    _, memory = unfool("audit", model, args.shared / "data" / data / "test.jsonl.gz", "--out", out, *options.split())
+    options = [option.format(data=args.shared / "data") for option in options.split()]
+    _, memory = unfool("audit", model, args.shared / "data" / data / "test.jsonl.gz", "--out", out, *options)
     summary = json.loads((out / "summary.json").read_text())
     for attack, one in summary["attacks"].items():
         sizes = ", ".join(f"{measure} {value:.2f}" for measure, value in one["measures"].items())
@@ -110,7 +144,7 @@ def audit(args, name):
         for strategy, figures in one.get("strategies", {}).items():
             print(f"  {strategy}: {figures}")
     print(*defense_notes(summary), *summary["warnings"])
-    if victim == "plain":
+    if victim == "plain" and "success" in one["stop_reasons"]:
         print(f"{name}: {confirmed(out)} successes fool a plain pipeline", flush=True)
 
 

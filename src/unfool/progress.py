@@ -14,7 +14,7 @@ shown = ContextVar("shown", default=False)
 """The command turns this on. Calls from Python stay quiet."""
 
 
-def track(items: Iterable[T], description: str, total: int) -> Iterator[T]:
+def track(items: Iterable[T], description: str, total: int, done: int = 0) -> Iterator[T]:
     columns = (
         progress.BarColumn(),
         progress.MofNCompleteColumn(),
@@ -23,4 +23,4 @@ def track(items: Iterable[T], description: str, total: int) -> Iterator[T]:
     with progress.Progress(
         "{task.description}", *columns, console=Console(stderr=True), disable=not (shown.get() and total)
     ) as bar:
-        yield from bar.track(items, total, description=escape(description))
+        yield from bar.track(items, total, completed=done, description=escape(description))

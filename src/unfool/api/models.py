@@ -8,7 +8,8 @@ from typing import Any
 
 from unfool.api.arguments import Place, columns_of, output_file
 from unfool.data.rows import Data, Row, read_rows
-from unfool.defenses.folder import is_hardened, load_hardened
+from unfool.defenses.folder import is_hardened, load_parts
+from unfool.defenses.recipes import assemble
 from unfool.errors import UnfoolError
 from unfool.evaluation.predictions import predictions
 from unfool.models.classifier import Classifier, renamed
@@ -38,7 +39,7 @@ def load_for(model: Any, labels: Sequence[str] | None, precision: str, rows: Seq
     if names_python_object(name):
         return from_function(import_object(name), name, labels, rows)
     if is_hardened(Path(name)):
-        return load_hardened(Path(name), labels, precision)
+        return assemble(load_parts(Path(name), labels, precision))
     return from_network(Network.load(name, CLASSIFIER), name, labels, precision)
 
 

@@ -21,6 +21,7 @@ from unfool.models.transformer import from_network
 from unfool.storage import whole_folder
 from unfool.training.classifier import fit_classifier, new_classifier
 from unfool.training.fit import Schedule
+from unfool.training.workshop import Workshop, workshop_for
 
 
 def _split(
@@ -48,7 +49,9 @@ def harden(
     rows = read_rows(data, columns)
     with whole_folder(Path(out), overwrite, MANIFEST) as folder:
         victim = load_for(model, labels, "auto", rows)
-        Build(victim, *_split(rows, validation, columns, victim.labels, hardening.seed), hardening).save(folder)
+        training, held_out = _split(rows, validation, columns, victim.labels, hardening.seed)
+        with workshop_for(Path(out), victim.fingerprint, training, hardening.training) as workshop:
+            Build(victim, training, held_out, hardening, workshop).save(folder)
     return load(out)
 
 
@@ -72,7 +75,7 @@ def train_classifier(
         network = new_classifier(model, labels or class_names(row.label for row in rows), schedule.seed)
         training, held_out = _split(rows, validation, columns, from_network(network, model).labels, schedule.seed)
         inputs, classes = [row.input for row in training], [row.label for row in training]
-        network = fit_classifier(network, inputs, classes, schedule, "training")
+        network = fit_classifier(network, inputs, classes, schedule, "training", Workshop())
         network.save(folder)
         unlabelled = len(rows) - len(training) - (len(held_out) if validation is None else 0)
         return {"trained_on": len(training), "unlabelled": unlabelled} | clean_accuracy(

@@ -10,6 +10,7 @@ import numpy as np
 from unfool.attacks.probe import Probe
 from unfool.errors import ModelError
 from unfool.models.classifier import Classifier
+from unfool.models.gradients import per_word
 from unfool.models.scheduler import Steps
 from unfool.text.lexicon import lexicon
 from unfool.text.spans import Input, Span, Text, as_input, editable_field, find_words, premise_of
@@ -23,25 +24,14 @@ Gains = Callable[[Span, list[str]], np.ndarray]
 """By how much each replacement for a word should lower the margin."""
 
 
-def _per_word(text: Text, starts: np.ndarray, values: np.ndarray) -> dict[Span, np.ndarray]:
-    """The sum of the values of each word's tokens."""
-    edits, moved, sums = dict(text.edits), 0, {}
-    for word in text.words:
-        length = len(edits.get(word, word.text))
-        first, last = np.searchsorted(starts, [word.start + moved, word.start + moved + length])
-        sums[word] = values[first:last].sum(0)
-        moved += length - len(word.text)
-    return sums
-
-
 def importance_by_gradient(text: Text, probe: Probe) -> Steps[dict[Span, float]]:
     answer = yield from probe.slopes(text, _FADE)
-    return {word: float(loss) for word, loss in _per_word(text, answer.starts, answer.losses).items()}
+    return {word: float(loss) for word, loss in per_word(text, answer.starts, answer.losses).items()}
 
 
 def gains_by_gradient(text: Text, probe: Probe) -> Steps[Gains]:
     answer = yield from probe.slopes(text)
-    slopes, gradients = _per_word(text, answer.starts, answer.slopes), probe.victim.gradients
+    slopes, gradients = per_word(text, answer.starts, answer.slopes), probe.victim.gradients
     assert gradients
 
     def gains(word: Span, replacements: list[str]) -> np.ndarray:

@@ -1,15 +1,10 @@
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Context, Option
 
 from unfool.cli import options
 
-
-def _panel(title: str) -> Any:
-    return lambda text, default=False: Option(help=text, rich_help_panel=title, show_default=default)
-
-
-_goal, _edits, _running, _networks = map(_panel, ("Goal", "Edits", "Running", "Networks that the attacks use"))
+_goal, _edits, _running, _networks = map(options.panel, ("Goal", "Edits", "Running", "Networks that the attacks use"))
 
 
 def audit(

@@ -23,10 +23,12 @@ METHODS = "synonyms, adverbs, masked-lm or back-translation."
 FalseAlarms = Annotated[float | None, Option(help="The share of clean texts to flag.", show_default="0.05")]
 
 
-def _network(purpose: str, default: str) -> Any:
-    return Option(help=purpose, show_default=default, rich_help_panel="Networks that the methods use")
+def panel(title: str) -> Any:
+    """Makes options that --help shows together."""
+    return lambda text, default=False: Option(help=text, rich_help_panel=title, show_default=default)
 
 
+_network = panel("Networks that the methods use")
 MaskedLM = Annotated[str | None, _network("Proposes words.", "DistilBERT")]
 Translator = Annotated[str | None, _network("Translates from English.", "flan-t5-base")]
 BackTranslator = Annotated[str | None, _network("Translates into English.", "the translator")]

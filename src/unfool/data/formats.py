@@ -8,6 +8,7 @@ import zlib
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from functools import partial
+from io import StringIO
 from itertools import islice
 from pathlib import Path
 from shutil import copyfileobj
@@ -34,6 +35,13 @@ def column_key(name: object) -> str:
 def read_records(path: Path, text_columns: Collection[str]) -> list[Record]:
     with open_records(path, text_columns) as records:
         return list(records())
+
+
+def read_words(path: Path) -> list[str]:
+    """Everything that a list of words holds, whatever separates them."""
+    with StringIO() as text:
+        _copy_text(path, path.suffix.lower() == ".gz", text)
+        return text.getvalue().split()
 
 
 @contextmanager

@@ -126,6 +126,10 @@ class Detector:
             log_odds = float(total) - self.tuning.length_penalty * log(len(read))
         return Scan(log_odds, words, len(read))
 
+    def afresh(self) -> "Detector":
+        """A twin that remembers no text, for timing."""
+        return Detector(self.network, self.tuning, self.victim)
+
     def with_threshold(self, threshold: float) -> "Detector":
         return Detector(self.network, replace(self.tuning, threshold=threshold), self.victim)
 

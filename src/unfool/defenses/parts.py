@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
+from hashlib import sha256
 from random import Random
 from typing import Any
 
@@ -24,9 +25,22 @@ Score = Callable[[Sequence[Input], bool], np.ndarray]
 class Design:
     """The choices that unfool.json stores."""
 
-    defense: str = "universal"
+    defense: str = "guard"
     method: str = "synonyms"
     votes: int = 5
+
+
+@dataclass(frozen=True)
+class Guarding:
+    """What hardening settled for guard."""
+
+    unsure_below: float = 0.0
+    """A smaller margin of log-probabilities calls a vote."""
+    boldness: float = 0.0
+    """Added to the log-odds that a draw changes a word."""
+    without: Sequence[str] = ()
+    allowed: Sequence[str] = ()
+    """Words that not even a draw changes."""
 
 
 @dataclass(frozen=True)
@@ -37,25 +51,26 @@ class Parts:
     speller: Speller
     helpers: Helpers = field(default_factory=Helpers)
     table: NeighbourTable | None = None
+    guarding: Guarding = Guarding()
     rng: Random = field(default_factory=Random)
     """Seeded from the system's entropy: an attacker must not be able to foresee the draws."""
 
     def classify(self, inputs: Sequence[Input], fast: bool) -> np.ndarray:
         return np.array(each_once(self.classifier.fast if fast else self.classifier.exact, inputs))
 
-    def with_repair(self) -> Classifier:
-        """The classifier behind the spell check alone."""
-        classifier = self.classifier
+    def with_spell_check(self) -> Classifier:
+        return self.with_repair(lambda item: self.speller.repaired(item).input, self.classify)
 
-        def repair(item: Input) -> Input:
-            return self.speller.repaired(item).input
+    def with_repair(self, repair: Callable[[Input], Input], classify: Score) -> Classifier:
+        """The classifier behind the repair alone."""
+        classifier = self.classifier
 
         def repaired(draft: DraftScorer, pairs: Sequence[tuple[Input, Input]]) -> np.ndarray:
             bases = {base: repair(base) for base in dict(pairs)}
-            return draft([(bases[base], repair(edited)) for base, edited in pairs])
+            return np.array(each_once(draft, [(bases[base], repair(edited)) for base, edited in pairs]))
 
         drafts = classifier.drafts and Drafts(*(partial(repaired, draft) for draft in classifier.drafts))
-        return replace(self.scoring(lambda inputs, fast: self.classify(list(map(repair, inputs)), fast)), drafts=drafts)
+        return replace(self.scoring(lambda inputs, fast: classify(list(map(repair, inputs)), fast)), drafts=drafts)
 
     def scoring(self, score: Score) -> Classifier:
         """A classifier that answers by `score`, and so has no drafts or gradients."""
@@ -76,4 +91,6 @@ class Parts:
             **more,
         )
         fingerprint = f"{self.classifier.fingerprint}-{self.design}-{threshold}"
+        if name == "guard":
+            fingerprint += f"-{sha256(repr(self.guarding).encode()).hexdigest()[:8]}"
         return replace(model, fingerprint=fingerprint, network=None, randomized=randomized, defense=defense)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from unfool.defenses.guard import guard
 from unfool.defenses.parts import Design, Parts
 from unfool.defenses.randomizers import METHODS, Randomizer, finished
 from unfool.defenses.smoothing import Smoothing
@@ -25,14 +26,14 @@ def universal(parts: Parts) -> Classifier:
         drawn = iter(randomize([item for item, flag in zip(inputs, flags, strict=True) if flag], parts.rng))
         return parts.classify([next(drawn) if flag else item for item, flag in zip(inputs, flags, strict=True)], fast)
 
-    return parts.defended(parts.scoring(score), passes=2, randomized=True, inner=parts.with_repair())
+    return parts.defended(parts.scoring(score), passes=2, randomized=True, inner=parts.with_spell_check())
 
 
 def randomize(parts: Parts) -> Classifier:
     """Wang et al., section IV-B: randomize every text."""
     randomizer = Randomizer(parts.design.method, parts.speller, parts.helpers)
     model = parts.scoring(lambda inputs, fast: parts.classify(randomizer(inputs, parts.rng), fast))
-    return parts.defended(model, passes=1, randomized=True, inner=parts.with_repair())
+    return parts.defended(model, passes=1, randomized=True, inner=parts.with_spell_check())
 
 
 def advtrain(parts: Parts) -> Classifier:
@@ -90,6 +91,7 @@ class Recipe(NamedTuple):
 
 
 DEFENSES = {
+    "guard": Recipe(guard, reads_detector=True),
     "universal": Recipe(universal, randomizes=True, reads_detector=True),
     "randomize": Recipe(randomize, randomizes=True),
     "advtrain": Recipe(advtrain),
@@ -101,3 +103,7 @@ DEFENSES = {
 def helpers_of(design: Design) -> tuple[str, ...]:
     recipe = DEFENSES[design.defense]
     return recipe.helpers + (METHODS[design.method].helpers if recipe.randomizes else ())
+
+
+def assemble(parts: Parts) -> Classifier:
+    return DEFENSES[parts.design.defense].build(parts)

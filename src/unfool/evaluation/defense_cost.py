@@ -8,25 +8,26 @@ from unfool.data.rows import Row, sample
 from unfool.evaluation.statistics import rate
 from unfool.models.classifier import Classifier, Defense
 from unfool.models.samples import SAMPLE_TEXTS
+from unfool.text.spans import Input
 
 _TIMED_TEXTS, _CERTIFIED_ROWS = 100, 500
 
 
+def seconds_per_text(model: Classifier, inputs: Sequence[Input]) -> float:
+    timed = sample(inputs, _TIMED_TEXTS, seed=0)
+    model(SAMPLE_TEXTS[:1])
+    start = time.perf_counter()
+    model(timed)
+    return (time.perf_counter() - start) / len(timed)
+
+
 def clean_costs(victim: Classifier, defense: Defense, rows: Sequence[Row]) -> dict[str, Any]:
     inputs = [row.input for row in rows]
-    timed = sample(inputs, _TIMED_TEXTS, seed=0)
-
-    def seconds_per_text(model: Classifier) -> float:
-        model(SAMPLE_TEXTS[:1])
-        start = time.perf_counter()
-        model(timed)
-        return (time.perf_counter() - start) / len(timed)
-
     costs = {
         "name": defense.name,
         "forward_passes": defense.forward_passes,
-        "seconds_per_text": seconds_per_text(victim),
-        "undefended_seconds_per_text": seconds_per_text(defense.undefended),
+        "seconds_per_text": seconds_per_text(victim, inputs),
+        "undefended_seconds_per_text": seconds_per_text(defense.undefended, inputs),
         **rate("clean_flagged", (defense.anomaly(inputs) >= defense.threshold).tolist()),
     }
     if defense.certify:

@@ -9,11 +9,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from unfool.models.network import Network, fill_batches, to_numpy
+from unfool.models.network import Network, fill_batches, to_numpy, two_sided
 from unfool.models.packed_encoder import PackedEncoder, can_pack
 from unfool.models.packing import Tokens, packed_batches
 from unfool.models.precision import FrozenLinear, float_precision, supports_bf16
-from unfool.text.spans import Input
+from unfool.text.spans import Input, Span, Text
 
 Forward = Callable[[Tensor], Tensor]
 """Token embeddings to logits."""
@@ -34,6 +34,17 @@ class Slopes(NamedTuple):
     starts: np.ndarray
     slopes: np.ndarray
     losses: np.ndarray  # how far the margin would fall if the token became the unknown one
+
+
+def per_word(text: Text, starts: np.ndarray, values: np.ndarray) -> dict[Span, np.ndarray]:
+    """The sum of the values of each word's tokens."""
+    edits, moved, sums = dict(text.edits), 0, {}
+    for word in text.words:
+        length = len(edits.get(word, word.text))
+        first, last = np.searchsorted(starts, [word.start + moved, word.start + moved + length])
+        sums[word] = values[first:last].sum(0)
+        moved += length - len(word.text)
+    return sums
 
 
 class WordGradients:
@@ -84,9 +95,7 @@ class WordGradients:
         for question, own in zip(asked, rows, strict=True):
             vectors[own] -= question.fade * from_unknown[own]
         with torch.enable_grad():
-            logits = forward(vectors.requires_grad_())
-            if logits.shape[1] == 1:
-                logits = torch.nn.functional.pad(logits, (1, 0))
+            logits = two_sided(forward(vectors.requires_grad_()))
             pairs = logits.gather(1, torch.tensor([(q.label, q.rival) for q in asked], device=network.device))
             (gradient,) = torch.autograd.grad((pairs[:, 0] - pairs[:, 1]).sum(), vectors)
         slopes, losses = to_numpy(gradient), to_numpy((gradient * from_unknown).sum(-1))

@@ -192,3 +192,8 @@ class Network:
 
 def to_numpy(values: Tensor) -> np.ndarray:
     return values.detach().float().cpu().numpy()
+
+
+def two_sided(logits: Tensor) -> Tensor:
+    """A lone logit is a sigmoid's, and stands for two classes."""
+    return torch.nn.functional.pad(logits, (1, 0)) if logits.shape[1] == 1 else logits

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from hashlib import blake2b
 from itertools import islice, starmap
 from typing import Any, NamedTuple, TypeVar
 
@@ -75,6 +76,22 @@ def each_once(model: Model, items: Sequence[Any]) -> list[Any]:
     distinct = list(dict.fromkeys(items))
     answers = dict(zip(distinct, model(distinct), strict=True))
     return [answers[item] for item in items]
+
+
+class Remembering:
+    """A model that answers a recent item from memory. It must not be a randomized one."""
+
+    def __init__(self, model: Model, most: int = 20_000) -> None:
+        self._model, self._most = model, most
+        self._answers: dict[bytes, Any] = {}
+
+    def __call__(self, items: Sequence[Any]) -> list[Any]:
+        if len(self._answers) > self._most:
+            self._answers.clear()
+        keys = [blake2b(ascii(item).encode(), digest_size=16).digest() for item in items]  # texts can be long
+        if new := {key: item for key, item in zip(keys, items, strict=True) if key not in self._answers}:
+            self._answers.update(zip(new, self._model(list(new.values())), strict=True))
+        return [self._answers[key] for key in keys]
 
 
 def _answer(requests: list[Request]) -> list[list[Any] | ModelError]:

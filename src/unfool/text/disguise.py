@@ -3,7 +3,7 @@
 import unicodedata
 from collections.abc import Iterator
 from functools import cache, lru_cache
-from itertools import product
+from itertools import islice, product
 
 import regex
 
@@ -12,13 +12,13 @@ from unfool.text.unicode import LOOK_ALIKES
 from unfool.text.usage import usage
 
 _CASED = r"[\p{Latin}\p{Cyrillic}\p{Greek}]"
-_UNSEEN = r"[\p{Default_Ignorable_Code_Point}\x08\x7f]"
+UNSEEN = r"[\p{Default_Ignorable_Code_Point}\x08\x7f]"
 _TAGS, _SELECTORS = r"[\U000e0000-\U000e007f]", r"\p{Variation_Selector}"
 # Emoji, Persian, Indic scripts and right-to-left text use unseen characters too, but not in these places.
 _HIDDEN = regex.compile(
     rf"""
-      (?<={_CASED}\p{{M}}*) {_UNSEEN}+ (?={_CASED})
-    | (?<={_CASED}) [{_UNSEEN}--\p{{Bidi_Control}}]
+      (?<={_CASED}\p{{M}}*) {UNSEEN}+ (?={_CASED})
+    | (?<={_CASED}) [{UNSEEN}--\p{{Bidi_Control}}]
     | (?<!^) [\u200b\u2060-\u2064\ufeff] (?={_CASED})
     | [\u202d\u202e] | {_SELECTORS}{{3,}} | [\u200b-\u200d\u2060-\u2064]{{4,}}
     | (?<!\U0001f3f4{_TAGS}{{0,6}}) {_TAGS}
@@ -57,11 +57,20 @@ def _is_familiar(word: str) -> bool:
     return usage().is_common(word.lower())
 
 
+def is_latin(text: str) -> bool:
+    """Whether the text has Latin letters, and no word that needs another script."""
+    plain = in_plain_letters(text)
+    return bool(_LATIN.search(unicodedata.normalize("NFKC", text))) and not _NOT_LATIN.search(plain)
+
+
+def hides_characters(chunk: regex.Match[str]) -> bool:
+    return bool(_HIDDEN.search(chunk.string, *chunk.span()))
+
+
 def borrowed_letters(text: str) -> Iterator[Span]:
     """Words that borrow letters from another script or style, which a person reads as Latin."""
     words = [Span(*match.span(), match[0]) for match in _LETTERS.finditer(text) if not match[0].isascii()]
-    # Where no word needs another script, a word made wholly of look-alikes is in disguise too.
-    latin_text = _LATIN.search(text) and not any(_NOT_LATIN.search(in_plain_letters(word.text)) for word in words)
+    latin_text = is_latin(text)  # there, a word made wholly of look-alikes is in disguise too
     wide_text = _WIDE_SCRIPT.search(text)
     for word in words:
         plain = in_plain_letters(word.text)
@@ -72,7 +81,7 @@ def borrowed_letters(text: str) -> Iterator[Span]:
         elif _LATIN.search(word.text):
             disguised = bool(_BORROWED_INSIDE.search(word.text)) or (plain.isascii() and _is_familiar(plain))
         else:
-            disguised = bool(latin_text) and len(plain) > 2 and _is_familiar(plain)
+            disguised = latin_text and len(plain) > 2 and _is_familiar(plain)
         if disguised:
             yield word
 
@@ -81,7 +90,7 @@ def disguised_spans(text: str) -> list[Span]:
     """The words that hold hidden characters or borrowed letters."""
     if text.isascii() and "\x08" not in text and "\x7f" not in text:
         return []
-    hiding = (chunk for chunk in _CHUNK.finditer(text) if _HIDDEN.search(text, *chunk.span()))
+    hiding = filter(hides_characters, _CHUNK.finditer(text))
     return sorted({*(Span(*chunk.span(), chunk[0]) for chunk in hiding), *borrowed_letters(text)})
 
 
@@ -93,6 +102,12 @@ def _familiar_by_length() -> dict[int, str]:
     return {size: "\n".join(word for word in words if len(word) == size) for size in range(_MAX_LENGTH + 1)}
 
 
+def readings_of(word: str) -> list[str]:
+    """With letters in place of the digits and symbols that may stand for them."""
+    choices = (_FOR_LETTERS.get(character, character) for character in word)
+    return list(map("".join, islice(product(*choices), _MAX_READINGS)))
+
+
 @lru_cache(maxsize=50_000)
 def typed_disguise_of(word: str) -> str | None:
     """The word that a lower-case spelling hides behind digits, symbols, stars, accents or repeated letters."""
@@ -101,13 +116,12 @@ def typed_disguise_of(word: str) -> str | None:
     if _QUANTITY.fullmatch(word):
         return None
     plain = without_accents(word)
-    choices = [_FOR_LETTERS.get(character, character) for character in plain]
     if any(wild in plain for wild in _WILD):
+        choices = (_FOR_LETTERS.get(character, character) for character in plain)
         pattern = "".join("[a-z]" if choice in _WILD else f"[{regex.escape(choice)}]" for choice in choices)
         found = regex.search(f"(?m)^{pattern}$", _familiar_by_length()[len(plain)])
         return found[0] if found else None
-    spellings = ["".join(letters) for letters, _ in zip(product(*choices), range(_MAX_READINGS), strict=False)]
-    readings = [_REPEATS.sub(kept, spelling) for spelling in spellings for kept in (r"\1", r"\1\1")]
+    readings = [_REPEATS.sub(kept, spelling) for spelling in readings_of(plain) for kept in (r"\1", r"\1\1")]
     if len(word) - len(single := _DOUBLES.sub(r"\1", plain)) > 2:
         readings.append(single)
     return max(filter(_is_familiar, readings), key=usage().log_shares.__getitem__, default=None)

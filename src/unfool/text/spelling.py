@@ -39,7 +39,7 @@ class Speller:
     """Words from the user's rows are never changed, and are favoured as repairs."""
 
     def __init__(self, own_counts: Mapping[str, int]) -> None:
-        self._own, self._usage = own_counts, usage()
+        self.own_counts, self._usage = own_counts, usage()
         self._shares = self._usage.log_shares
         if total := sum(own_counts.values()):
             weight = _OWN_WEIGHT * total / (total + _OWN_PRIOR)
@@ -73,24 +73,40 @@ class Speller:
         odds, best = max((prior + self._usage.fit(before, option, after), option) for option, prior in options)
         return best, odds - self._usage.fit(before, word, after)
 
-    def _log_share(self, word: str) -> float:
+    def is_own(self, word: str) -> bool:
+        return normal_form(word) in self.own_counts
+
+    def listed_share(self, word: str) -> float:
+        """The log-share of a word that a repair may produce; minus infinity for any other."""
+        return self._shares[word] if word in self._shares and self._is_listed(word) else -inf
+
+    def log_share(self, word: str) -> float:
         return self._shares[word] if word in self._shares else self._usage.as_new_word(word)
 
     def _find_options(self, word: str) -> tuple[tuple[str, float], ...]:
         """The words one slip away, each with its log-odds against the word as it stands."""
-        if word in self._own or self._shares.get(word, -inf) >= _SURE or not word.isascii() or count_negations(word):
+        if (
+            word in self.own_counts
+            or self._shares.get(word, -inf) >= _SURE
+            or not word.isascii()
+            or count_negations(word)
+        ):
             return ()
         if word not in self._shares and (parted := self._options_by_part(word)) is not None:
             return parted
+        standing = self.log_share(word)
+        priors = ((old, self._shares[old] + chance - standing) for old, chance in self.slips_into(word).items())
+        return tuple((old, prior) for old, prior in priors if prior > _WITHIN_REACH)
+
+    def slips_into(self, word: str) -> dict[str, float]:
+        """The words that one slip turns into this one, each with the log-probability that it does."""
         if len(word) not in _LENGTHS or any(map(str.isdigit, word)):
-            return ()
+            return {}
         chances: dict[str, float] = {}
         for strings, chance in _undone(word):
             for option in filter(self._shares.__contains__, strings):
                 chances[option] = chances.get(option, 0) + chance * _SLIP_RATE / 4
-        standing = self._log_share(word)
-        priors = ((option, self._shares[option] + log(chance) - standing) for option, chance in chances.items())
-        return tuple((o, prior) for o, prior in priors if prior > _WITHIN_REACH and o != word and self._is_listed(o))
+        return {old: log(chance) for old, chance in chances.items() if old != word and self._is_listed(old)}
 
     def _options_by_part(self, word: str) -> tuple[tuple[str, float], ...] | None:
         """A compound or a possessive is checked part by part."""
@@ -105,7 +121,7 @@ class Speller:
         )
 
     def _is_listed(self, word: str) -> bool:
-        return self._shares[word] >= _LISTED or word in self._own or lexicon().knows(word)
+        return self._shares[word] >= _LISTED or word in self.own_counts or lexicon().knows(word)
 
 
 @cache

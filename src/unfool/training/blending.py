@@ -10,15 +10,17 @@ _ALLOWANCE = 0.005
 _HALVINGS = 3
 
 
-def blend_back(tuned: Network, original: Network, accuracy: Callable[[], float], wanted: float) -> float:
-    """Halve the tuned weights' distance from the original's until `accuracy()` is close to `wanted`.
+@torch.no_grad()
+def shrink(tuned: Network, original: Network, kept: float) -> None:
+    """Move the tuned weights toward the original's, keeping this share of their distance."""
+    for new, old in zip(tuned.model.parameters(), original.model.parameters(), strict=True):
+        new.lerp_(old.to(new.dtype), 1 - kept)
 
-    Returns the share of the fine-tuning that is left.
-    """
+
+def blend_back(tuned: Network, original: Network, accuracy: Callable[[], float], wanted: float) -> float:
+    """Halve the fine-tuning until `accuracy()` is close to `wanted`, and return the share that is left."""
     for halvings in range(_HALVINGS):
         if accuracy() >= wanted - _ALLOWANCE:
             return 0.5**halvings
-        with torch.no_grad():
-            for new, old in zip(tuned.model.parameters(), original.model.parameters(), strict=True):
-                new.lerp_(old.to(new.dtype), 0.5)
+        shrink(tuned, original, 0.5)
     return 0.5**_HALVINGS

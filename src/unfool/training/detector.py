@@ -20,6 +20,7 @@ from unfool.progress import track
 from unfool.text.spans import Text
 from unfool.text.units import DISGUISE, ODD_CASE, Unit, read_units
 from unfool.training.fit import Schedule, fit
+from unfool.training.workshop import Workshop
 
 ADAPTING = Schedule(1, 1e-5, rank=16)
 """For a detector that is already trained."""
@@ -77,7 +78,9 @@ def randomly_edited(clean: Sequence[str], count: int, mix: Mix, seed: int) -> li
     return list(track(made, "random edits", len(originals)))
 
 
-def train_detector(detector: Detector, samples: Iterable[Sample], schedule: Schedule) -> Detector:
+def train_detector(
+    detector: Detector, samples: Iterable[Sample], schedule: Schedule, workshop: Workshop | None = None
+) -> Detector:
     taught = [lesson for sample in samples for lesson in lessons(detector, sample)]
     if len({lesson.attacked for lesson in taught}) < 2:
         raise UnfoolError("A detector needs both clean and attacked English texts to learn from. Give more rows.")
@@ -93,5 +96,5 @@ def train_detector(detector: Detector, samples: Iterable[Sample], schedule: Sche
         by_text = surprise(torch.stack(evidence), logits.new_tensor([one.attacked for one in batch]), reduction="sum")
         return by_text + _WORD_WEIGHT * surprise(torch.cat(words), logits.new_tensor(tampered), reduction="sum")
 
-    network = fit(detector.network, [lesson.window.tokens for lesson in taught], loss, schedule, "detector")
+    network = fit(detector.network, [lesson.window.tokens for lesson in taught], loss, schedule, "detector", workshop)
     return Detector(network, detector.tuning)
