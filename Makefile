@@ -8,7 +8,7 @@ install: .venv/installed
 # The pin is the release that unfool is tested with.
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet torch==2.13.0 --editable ".[dev,grammar,lexicon]"
+	$(BIN)/pip install --quiet torch==2.13.0 --editable ".[dev,grammar,hub,lexicon,ray,serve]"
 	touch $@
 
 demo: install

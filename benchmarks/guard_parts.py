@@ -43,8 +43,8 @@ def main():
     parser.add_argument("--shared", type=Path, required=True, help="the folder that holds data/")
     parser.add_argument("--out", type=Path, default=Path("runs/robustness"))
     parser.add_argument("--only", nargs="+", default=["time", "nothing", *PARTS])
-    parser.add_argument("--rows", type=int, default=60)
-    parser.add_argument("--budget", type=int, default=80)
+    parser.add_argument("--rows", type=int, default=40)
+    parser.add_argument("--budget", type=int, default=60)
     args = parser.parse_args()
     data = args.shared / "data" / "sst2" / "validation.jsonl.gz"
     parts, rows = load_parts(args.out / "guard"), read_rows(data)

@@ -13,6 +13,9 @@ import time
 from pathlib import Path
 
 from unfool.cli.demo import MODEL
+from unfool.data.formats import read_records
+from unfool.data.rows import read_rows, sample
+from unfool.storage import write_json_lines
 
 UNFOOL = Path(sys.executable).with_name("unfool")
 ROWS = dict.fromkeys(
@@ -30,7 +33,8 @@ DEFENSES = {
     "untrained": "--defense randomize --epochs 0",
 }
 
-# name: (encoder, data), for `unfool train classifier`. NAME-guard is that model behind guard.
+# name: (encoder, data), for `unfool train classifier`. NAME-guard is that model behind guard,
+# hardened on 2,000 of its rows.
 TRAINED = {
     "spam": ("distilbert/distilbert-base-uncased", "sms_spam"),
     "nli": ("sentence-transformers/all-MiniLM-L6-v2", "snli"),
@@ -57,16 +61,19 @@ AUDITS = {
     **{f"{name}-paper": (name, "sst2", "--attack textfooler --protocol paper --limit 100") for name in DEFENSES},
     **{f"{name}-worst": (name, "sst2", "--attack textfooler --limit 100") for name in DEFENSES},
     "guard-paper-deepwordbug": ("guard", "sst2", "--attack deepwordbug --protocol paper --limit 300"),
-    "guard-paper-bertattack": ("guard", "sst2", "--attack bertattack --protocol paper --limit 100"),
+    "guard-paper-bertattack": ("guard", "sst2", "--attack bertattack --protocol paper --limit 50"),
     "guard-unicode": ("guard", "sst2", "--attack unicode --limit 100"),
     **{
         f"{model}-{name}": (model, "sst2", options)
         for model in ("plain", "universal", "guard")
         for name, options in WORST_CASES.items()
     },
-    **{f"{model}-unicode": (model, "sms_spam", "--attack unicode --limit 100") for model in ("spam", "spam-guard")},
-    **{f"{model}-swift": (model, "snli", "--attack swift --budget 100 --limit 100") for model in ("nli", "nli-guard")},
-    **{f"{model}-imdb": (model, "imdb", "--attack swift --budget 100 --limit 20") for model in ("plain", "guard")},
+    **{
+        f"{model}-unicode": (model, "sms_spam", "--attack unicode --only-class 1 --limit 200")
+        for model in ("spam", "spam-guard")
+    },
+    **{f"{model}-swift": (model, "snli", "--attack swift --budget 50 --limit 100") for model in ("nli", "nli-guard")},
+    **{f"{model}-imdb": (model, "imdb", "--attack swift --budget 100 --limit 10") for model in ("plain", "guard")},
 }
 
 
@@ -94,7 +101,8 @@ def model_for(args, name):
         encoder, rows = TRAINED[name][0], args.shared / "data" / TRAINED[name][1] / "train.jsonl.gz"
         unfool("train", "classifier", encoder, rows, "--epochs", "1", "--out", folder)
     elif (base := name.removesuffix("-guard")) in TRAINED:
-        rows = args.shared / "data" / TRAINED[base][1] / "train.jsonl.gz"
+        rows, whole = args.out / f"{base}-rows.jsonl", args.shared / "data" / TRAINED[base][1] / "train.jsonl.gz"
+        write_json_lines(rows, sample(read_records(whole, []), 2000, seed=0))
         unfool("harden", model_for(args, base), rows, "--check-rows", "0", "--out", folder)
     else:
         rows = [data / "train_sentences.jsonl.gz", "--validation", data / "validation.jsonl.gz"]
@@ -104,7 +112,6 @@ def model_for(args, name):
 
 
 def clean_accuracy(args, defense):
-    from unfool.data.rows import read_rows
     from unfool.evaluation.statistics import paired_p_value
 
     data, right = args.shared / "data" / "sst2" / "test.jsonl.gz", []

@@ -1,5 +1,6 @@
 import json
 import string
+import sys
 
 import pytest
 import torch
@@ -8,6 +9,7 @@ from toys import NEGATIVE, NOUNS, POSITIVE, reviews
 
 import unfool
 from unfool.api.training import train_classifier, train_detector
+from unfool.cli.app import main
 
 _WORDS = "the a is was and but not it this very really with of i it's"
 _PIECES = [*string.ascii_lowercase, *string.digits]
@@ -75,7 +77,8 @@ def tiny_detector(tmp_path_factory, tiny_encoder):
 @pytest.fixture(scope="session")
 def hardened(tmp_path_factory, tiny_model, tiny_detector):
     folder = tmp_path_factory.mktemp("hardened") / "model"
-    unfool.harden(tiny_model, reviews(300), folder, attack="deepwordbug", attack_rows=40, detector=tiny_detector)
+    options = {"attack": "deepwordbug", "attack_rows": 40, "detector": tiny_detector}
+    unfool.harden(tiny_model, reviews(300), folder, "universal", **options)
     return folder
 
 
@@ -84,3 +87,23 @@ def data_file(tmp_path):
     path = tmp_path / "reviews.jsonl"
     path.write_text("".join(json.dumps(row) + "\n" for row in reviews(8, seed=1)))
     return path
+
+
+@pytest.fixture
+def run(monkeypatch, capsys, tmp_path):
+    """Run the command, and give its exit message (0 on success) and what it printed."""
+
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["unfool", *map(str, arguments)])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        return stop.value.code, capsys.readouterr().out
+
+    monkeypatch.chdir(tmp_path)
+    return run
+
+
+@pytest.fixture(autouse=True)
+def private_records_of_trust(monkeypatch, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("trust")
+    monkeypatch.setattr("unfool.defenses.base_model.cached_assets_path", lambda *_: folder)

@@ -7,26 +7,11 @@ from pathlib import Path
 
 import pytest
 import typer
+from toys import TOY
 
 from unfool.attacks.recipes import RECIPES
-from unfool.cli.app import app, main
+from unfool.cli.app import app
 from unfool.evaluation.settings import Settings
-
-TOY = f"{Path(__file__).parent / 'toys.py'}:keyword_model"
-
-
-@pytest.fixture
-def run(monkeypatch, capsys, tmp_path):
-    """Run the command, and give its exit message (0 on success) and what it printed."""
-
-    def run(*arguments):
-        monkeypatch.setattr(sys, "argv", ["unfool", *map(str, arguments)])
-        with pytest.raises(SystemExit) as stop:
-            main()
-        return stop.value.code, capsys.readouterr().out
-
-    monkeypatch.chdir(tmp_path)
-    return run
 
 
 def test_help_needs_neither_torch_nor_the_network():
@@ -63,8 +48,10 @@ def test_train_harden_audit_predict_and_compare(run, data_file, tiny_encoder, ti
         tiny_detector,
         "--validation",
         data_file,
+        "--check-rows",
+        2,
     )
-    assert status == 0 and "8 validation rows" in printed
+    assert status == 0 and all(one in printed for one in ("8 validation rows", "Under swift, 2 rows", "Milliseconds"))
     for model, out in [(TOY, "before"), ("hard", "after")]:
         status, printed = run("audit", model, data_file, "--out", out, *quick, "--limit", 4, "--seed", 0)
         assert status == 0 and "Accuracy on 4 rows" in printed
@@ -85,7 +72,7 @@ def test_detect_calibrates_scores_and_augments(run, data_file, tiny_model, tiny_
     status, printed = run("detect", "run/results.jsonl", "--score", "scores", *own)
     assert status == 0 and "AUROC" in printed
     assert {file.name for file in (tmp_path / "scores").iterdir()} == {"scores.json", "histogram.png", "tsne.png"}
-    assert "both clean and attacked" in run("detect", data_file, "--score", "scores", *own)[0]
+    assert "both clean and attacked" in run("detect", data_file, "--score", "others", *own)[0]
     assert "Wrote 16 rows" in run("augment", data_file, "--method", "adverbs", "--copies", 2, "--out", "a.jsonl")[1]
 
 
@@ -105,7 +92,7 @@ def test_users_text_stays_text_in_the_terminal(run, tmp_path):
         (["audit", TOY + "x", "reviews.jsonl"], "does not define 'keyword_modelx'.*keyword_model"),
         (["audit", TOY.replace("keyword_model", "reviews"), "reviews.jsonl"], "raised TypeError"),
         (["harden", TOY, "reviews.jsonl", "--defense", "moat"], "Unknown defense"),
-        (["harden", TOY, "reviews.jsonl", "--votes", "3"], "belong to --defense safer"),
+        (["harden", TOY, "reviews.jsonl", "--synonyms", "a.csv"], "belongs to --defense safer"),
         (["augment", "reviews.jsonl", "--method", "dice"], "Unknown method"),
         (["detect", "reviews.jsonl", "--detector", "nowhere"], "holds no detector"),
         (["detect", "reviews.jsonl", "--false-alarms", "0.1"], "Add --calibrate"),
@@ -119,6 +106,32 @@ def test_mistakes_give_one_message(run, data_file, arguments, message):
 
 def test_predict_never_replaces_its_input(run, data_file):
     assert "would be lost" in run("predict", TOY, data_file, "--out", data_file)[0]
+
+
+@pytest.mark.parametrize("command", [["predict", TOY], ["evaluate", TOY], ["augment", "--method", "adverbs"]])
+def test_earlier_results_are_replaced_only_when_asked(run, data_file, tmp_path, command):
+    (tmp_path / "out").write_text("mine")
+    assert "--overwrite" in run(*command, data_file, "--out", "out")[0] and (tmp_path / "out").read_text() == "mine"
+    assert run(*command, data_file, "--out", "out", "--overwrite")[0] == 0 and (tmp_path / "out").read_text() != "mine"
+
+
+def test_the_gate_and_the_replay(run, data_file, tmp_path):
+    audit = ["audit", TOY, data_file, "--out", "run", "--attack", "deepwordbug", "--fail-under"]
+    assert [run(*audit, share)[0] for share in (0.5, 0.51, 50)] == [0, 3, 2]
+    (tmp_path / "mended.py").write_text(
+        "from toys import keyword_model\n"
+        "def model(texts):\n"
+        "    return [one['positive'] if one['positive'] > 0.7 else 0.1 for one in keyword_model(texts)]"
+    )
+    assert run("replay", TOY, "run", "--fail-under", 0.9)[0] == 3
+    status, printed = run("replay", "mended.py:model", "run", "--fail-under", 0.9, "--labels", "negative,positive")
+    assert status == 0 and "100.0% (68-100) under attack" in printed
+    assert "would be lost" in run("replay", TOY, "run", "--out", "run", "--overwrite")[0]
+
+
+def test_a_missing_extra_names_the_install_command(run, monkeypatch):
+    monkeypatch.setattr("unfool.errors.find_spec", lambda name: None)
+    assert "pip install 'unfool[serve]'" in run("serve", TOY)[0]
 
 
 def test_the_examples_in_the_docs_run(tmp_path, monkeypatch):

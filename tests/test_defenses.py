@@ -26,6 +26,7 @@ def test_every_defense_saves_loads_predicts_and_is_audited(
     borrowed = {"masked_lm": "masked_lm", "translator": "paraphraser", "sentence_encoder": "sentence_encoder"}
     helpers = {role: shutil.copytree(tiny_networks[name], tmp_path / "own" / role) for role, name in borrowed.items()}
     options = {"method": method, "attack": "deepwordbug", "attack_rows": 10, "detector": tiny_detector} | helpers
+    options |= {"check_rows": 0}
     unfool.harden(tiny_model, reviews(20), tmp_path / "built", defense, **options)
     shutil.rmtree(tmp_path / "own")
     model = unfool.load((tmp_path / "built").rename(tmp_path / "moved"))
@@ -60,7 +61,7 @@ def watched(function=keyword_model):
 
 def test_universal_repairs_only_flagged_texts_and_draws_for_each():
     inner, seen = watched()
-    model = universal(Parts(Design(), inner, Detector(), Speller({})))
+    model = universal(Parts(Design("universal"), inner, Detector(), Speller({})))
     model(["a tedious flim"] * 20 + ["a dreadflu and enormous movie"] * 40)
     assert seen[0] == "a tedious flim" and len(seen) > 3
     assert not any("dreadflu" in text for text in seen) and any("dreadful" in text for text in seen)

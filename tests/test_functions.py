@@ -78,3 +78,25 @@ def test_a_victim_with_labels_only():
 def test_a_lone_string_is_refused():
     with pytest.raises(UnfoolError, match="list of texts"):
         unfool.load(keyword_model)("dull")
+
+
+def test_one_label_of_independent_scores_and_its_threshold():
+    def moderation(texts):
+        return [{"toxic": one["negative"], "spam": 0.8, "threat": 0.9} for one in keyword_model(texts)]
+
+    assert unfool.load(moderation, for_label="Toxic")(["dull"])[0, 1] == pytest.approx(0.8176, abs=1e-4)
+    in_order = unfool.load(lambda texts: [[0.9, 0.8, 0.1]] * len(texts), ["a", "b", "c"], for_label="b")
+    assert in_order.labels == ("not b", "b") and in_order(["x"])[0] == pytest.approx([0.2, 0.8])
+    data = [{"text": "dull awful film", "label": 1}]
+    (record,) = unfool.audit(moderation, data, attack="deepwordbug", for_label="toxic", threshold=0.9).records()
+    assert len(record["edits"]) == 1  # at 0.5, both words would have to go
+
+
+def test_a_scikit_learn_model_with_margins_only():
+    from sklearn.feature_extraction.text import TfidfVectorizer
+    from sklearn.pipeline import make_pipeline
+    from sklearn.svm import LinearSVC
+
+    texts, labels = ["dull film", "great film"], ["bad", "good"]
+    model = unfool.load(make_pipeline(TfidfVectorizer(), LinearSVC()).fit(texts, labels))
+    assert [model.labels[at] for at in model(texts).argmax(1)] == labels

@@ -4,7 +4,7 @@ import shutil
 import numpy as np
 import pytest
 import transformers
-from toys import keyword_model, reviews
+from toys import TOY, keyword_model, reviews
 
 import unfool
 from unfool import UnfoolError
@@ -73,7 +73,7 @@ def test_a_stopped_run_leaves_the_good_folder(hardened, tiny_model, tiny_detecto
     monkeypatch.setattr("unfool.defenses.folder.write_json", interrupt)
     with pytest.raises(KeyboardInterrupt):
         unfool.harden(tiny_model, reviews(20), folder, attack="deepwordbug", detector=tiny_detector, overwrite=True)
-    assert {file: file.read_bytes() for file in tmp_path.rglob("*") if file.is_file()} == before
+    assert {file: file.read_bytes() for file in folder.rglob("*") if file.is_file()} == before
 
 
 def test_fine_tuning_is_taken_back_until_accuracy_returns(tiny_model):
@@ -90,9 +90,25 @@ def test_other_files_are_never_replaced(tiny_model, tmp_path):
         unfool.harden(tiny_model, reviews(20), tmp_path, overwrite=True)
 
 
-def test_a_function_cannot_be_fine_tuned(tmp_path):
-    with pytest.raises(UnfoolError, match="fine-tunes"):
-        unfool.harden(keyword_model, reviews(20), tmp_path / "model")
+def test_a_function_is_protected_by_the_parts_that_need_no_training(tmp_path, tiny_detector):
+    options = {"detector": tiny_detector, "check_rows": 0}
+    model = unfool.harden(keyword_model, reviews(40), tmp_path / "model", **options)
+    assert model.labels[model(["a ԁrеаԁful, teidous film"]).argmax()] == "negative"
+    with pytest.raises(UnfoolError, match="base=model"):
+        unfool.load(tmp_path / "model")
+    assert unfool.load(tmp_path / "model", base=keyword_model).defense.name == "guard"
+    with pytest.raises(UnfoolError, match="only fine-tunes"):
+        unfool.harden(keyword_model, reviews(20), tmp_path / "other", "advtrain")
+
+
+def test_a_folder_runs_only_the_code_that_it_was_hardened_from_here(tmp_path, tiny_detector):
+    unfool.harden(TOY, reviews(40), tmp_path / "model", detector=tiny_detector, check_rows=0)
+    assert unfool.load(tmp_path / "model")(["dull"]).argmax() == 0
+    (tmp_path / "planted.py").write_text("raise SystemExit('it ran')")
+    manifest = tmp_path / "model" / "unfool.json"
+    manifest.write_text(manifest.read_text().replace(TOY, f"{tmp_path / 'planted.py'}:model"))
+    with pytest.raises(UnfoolError, match="--base"):
+        unfool.load(tmp_path / "model")
 
 
 def test_a_newer_format_asks_for_an_upgrade(tmp_path):

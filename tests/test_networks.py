@@ -95,3 +95,14 @@ def test_networks_that_cannot_be_audited(tmp_path, tiny_encoder):
         unfool.load(tiny_encoder)
     with pytest.raises(unfool.UnfoolError, match="independent scores"):
         unfool.load(network(tmp_path, problem_type="multi_label_classification"))
+
+
+@pytest.mark.parametrize("family", ["Bert", "Roberta", "Electra"])
+def test_one_label_of_a_multi_label_pipeline(tmp_path, family):
+    settings = {"problem_type": "multi_label_classification", "id2label": {0: "spam", 1: "toxic", 2: "threat"}}
+    folder = save_tiny(tmp_path, f"{family}ForSequenceClassification", initializer_range=0.5, **settings)
+    pipeline = transformers.pipeline("text-classification", folder, top_k=None)
+    model = unfool.load(pipeline, for_label="toxic")
+    expected = {one["label"]: one["score"] for one in pipeline(["a dull film"])[0]}
+    assert len(expected) == 3 and model(["a dull film"])[0, 1] == pytest.approx(expected["toxic"], abs=1e-4)
+    assert model.labels == ("not toxic", "toxic") and model.gradients

@@ -89,7 +89,7 @@ def test_a_pair_of_marian_models_works_by_name(tmp_path, tiny_encoder):
 def test_augment_keeps_the_other_columns_and_follows_its_seed(tmp_path):
     (tmp_path / "in.csv").write_text("Id;Review;Stars\n007;They want an enormous movie;5\n")
     for name, seed in (("a", 0), ("b", 0), ("c", 1)):
-        assert augment(tmp_path / "in.csv", "adverbs", tmp_path / name, copies=5, seed=seed) == 5
+        assert augment(tmp_path / "in.csv", "adverbs", tmp_path / name, copies=5, seed=seed) == (5, 0)
     first, again, other = ((tmp_path / name).read_text() for name in "abc")
     row = json.loads(first.splitlines()[0])
     assert (

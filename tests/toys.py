@@ -2,11 +2,13 @@
 
 import random
 import re
+from pathlib import Path
 
 import numpy as np
 
 import unfool
 
+TOY = f"{Path(__file__)}:keyword_model"
 POSITIVE = ["great", "superb", "charming", "lovely", "clever"]
 NEGATIVE = ["awful", "dull", "dreadful", "tedious", "clumsy"]
 NOUNS = ["film", "story", "music", "cast", "ending", "script"]

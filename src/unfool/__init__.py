@@ -6,18 +6,21 @@ from typing import TYPE_CHECKING, Any
 from unfool.errors import UnfoolError
 
 if TYPE_CHECKING:
-    from unfool.api.auditing import audit
+    from unfool.api.auditing import audit, replay
     from unfool.api.detection import detect
+    from unfool.api.evaluating import evaluate
+    from unfool.api.hardening import harden
     from unfool.api.models import load
-    from unfool.api.training import harden
     from unfool.attacks.attack import Attack
 
-__all__ = ["Attack", "UnfoolError", "audit", "detect", "harden", "load"]
+__all__ = ["Attack", "UnfoolError", "audit", "detect", "evaluate", "harden", "load", "replay"]
 _HOMES = {
     "Attack": "attacks.attack",
     "audit": "api.auditing",
     "detect": "api.detection",
-    "harden": "api.training",
+    "evaluate": "api.evaluating",
+    "harden": "api.hardening",
+    "replay": "api.auditing",
     "load": "api.models",
 }
 

@@ -1,6 +1,7 @@
 """Errors that the user can put right."""
 
 from collections.abc import Collection
+from importlib.util import find_spec
 
 
 class UnfoolError(Exception):
@@ -14,3 +15,8 @@ class ModelError(UnfoolError):
 def require_choice(kind: str, value: str, choices: Collection[str]) -> None:
     if value not in choices:
         raise UnfoolError(f"Unknown {kind} {value!r}. Choose one of: {', '.join(choices)}.")
+
+
+def require_extra(extra: str, *modules: str) -> None:
+    if missing := [module for module in modules if find_spec(module) is None]:
+        raise UnfoolError(f"This needs {missing[0]}, which is not installed. Run: pip install 'unfool[{extra}]'")

@@ -41,7 +41,9 @@ def whole_folder(path: Path, overwrite: bool, marker: str) -> Iterator[Path]:
         if not (path / marker).is_file():
             raise UnfoolError(f"{path} already holds other files. Choose a new or empty folder for --out.")
         if not overwrite:
-            raise UnfoolError(f"{path} already holds a model. Choose another --out, or pass --overwrite.")
+            raise UnfoolError(
+                f"{path} already holds an earlier run's output. Choose another --out, or pass --overwrite."
+            )
     with _beside(path) as scratch:
         (scratch / "new").mkdir()
         yield scratch / "new"
@@ -63,7 +65,7 @@ def write_json_lines(path: Path, records: Iterable[Any]) -> int:
     count = 0
     with whole_file(path) as file:
         for count, record in enumerate(records, 1):  # noqa: B007
-            file.write(json.dumps(record) + "\n")
+            file.write(json.dumps(record, default=str) + "\n")
     return count
 
 

@@ -28,7 +28,7 @@ def columns_of(options: dict[str, Any]) -> Columns:
     return Columns(*(options.pop(f"{role}_column", None) for role in Columns._fields))
 
 
-def output_file(out: Place, *inputs: object) -> Path:
+def output_file(out: Place, overwrite: bool, *inputs: object) -> Path:
     for source in inputs:
         if (
             isinstance(source, str | PathLike)
@@ -37,4 +37,6 @@ def output_file(out: Place, *inputs: object) -> Path:
             and Path(out).samefile(source)
         ):
             raise UnfoolError(f"--out is the data file {out}, which would be lost. Choose another name.")
+    if Path(out).is_file() and Path(out).stat().st_size and not overwrite:
+        raise UnfoolError(f"{out} already exists. Choose another name, or pass --overwrite.")
     return Path(out)

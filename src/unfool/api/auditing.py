@@ -1,25 +1,35 @@
 """Auditing a model, and reporting on a saved audit."""
 
 import tempfile
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
+from functools import partial
+from os import fspath
 from pathlib import Path
 from typing import Any
 
 from unfool.api.arguments import Place, columns_of, options_of
-from unfool.api.models import load_for
-from unfool.data.labels import match_labels
+from unfool.api.models import Opening, calls_endpoint, open_answerer, open_model
+from unfool.attacks.attack import Attack
+from unfool.attacks.probe import Probe
+from unfool.data.labels import label_key, match_labels
+from unfool.data.questions import read_questions
 from unfool.data.rows import Data, read_rows
 from unfool.errors import UnfoolError
-from unfool.evaluation.audit import add_measures, measure_names, run_audit
+from unfool.evaluation.answers import as_rows, as_victim
+from unfool.evaluation.audit import Running, add_measures, measure_names, run_audit
 from unfool.evaluation.plan import Attacks
 from unfool.evaluation.run_folder import RunFolder
 from unfool.evaluation.settings import Settings
 from unfool.evaluation.summary import summarize
-from unfool.models.scheduler import DEFAULT_WINDOW
+from unfool.evaluation.warnings import REPLAYED
+from unfool.models.answering import answers_questions
+from unfool.models.scheduler import DEFAULT_WINDOW, Steps
 from unfool.reports.html import write_report
 from unfool.storage import write_json
+from unfool.text.spans import Input, Span, Text, as_input
 
 
 @dataclass(frozen=True)
@@ -40,37 +50,59 @@ def audit(
     out: Place | None = None,
     attack: Attacks = (),
     *,
-    labels: Sequence[str] | None = None,
-    precision: str = "auto",
     measure: str | Sequence[str] = (),
     concurrency: int = DEFAULT_WINDOW,
     overwrite: bool = False,
+    ray: int | None = None,
     **options: Any,
 ) -> Audit:
     """Attack the model on the data. `options` are those of `unfool audit`, with underscores."""
-    columns = columns_of(options)
+    columns, opening = columns_of(options), Opening.taken_from(options)
     settings, measures = options_of(Settings, options), measure_names(measure)
     if concurrency < 1:
         raise UnfoolError(f"--concurrency is {concurrency}; it must be 1 or more.")
-    rows = read_rows(data, columns)
-    victim = load_for(model, labels, precision, rows)
-    labelled = match_labels(rows, victim.labels)
+    if ray is not None and calls_endpoint(model, opening):
+        raise UnfoolError("Workers would each use up --rate and --max-queries. For an endpoint, drop --ray.")
+    if answers_questions(model):
+        rows, reopen = as_rows(read_questions(data, columns)), lambda: as_victim(open_answerer(model), fspath(model))
+    else:
+        rows = read_rows(data, columns)
+        reopen = partial(open_model, model, opening, rows)
+    victim = reopen()
+    labelled, running = match_labels(rows, victim.labels), Running(concurrency, overwrite, ray, reopen)
     with ExitStack() as stack:
         folder = RunFolder(Path(out or stack.enter_context(tempfile.TemporaryDirectory())))
         with folder.locked():
-            run_audit(
-                victim,
-                labelled,
-                folder,
-                attack,
-                settings,
-                columns,
-                len(rows) - len(labelled),
-                concurrency,
-                overwrite,
-            )
+            run_audit(victim, labelled, folder, attack, settings, columns, len(rows) - len(labelled), running)
         result = report(folder.path, measures)
         return result if out else Audit(result.summary, None, list(result.records()))
+
+
+def replay(model: Any, run: Place, out: Place | None = None, **options: Any) -> Audit:
+    """Put the texts that broke a saved audit's rows to another model, with no search."""
+    saved, rows = RunFolder(Path(run)), {}
+    settings, found = saved.header()["settings"], defaultdict[Input, list[Any]](list)
+    if out and Path(out).resolve() == saved.path.resolve():
+        raise UnfoolError(f"--out is the saved run {run}, which would be lost. Choose another folder.")
+    for record in saved.records():
+        pair = {"premise": record["premise"]} if "premise" in record else {}
+        rows[record["id"]] = pair | {"text": record["original"], "label": record["label_name"]}
+        if record["adversarial"] is not None:
+            found[as_input(record["original"], record.get("premise"))].append(record["edits"])
+
+    def search(text: Text, probe: Probe, source: object) -> Steps[None]:
+        edits = ({Span(a, b, text.original[a:b]): new for a, b, new in one} for one in found[text.input])
+        yield from probe.attempt([text.replace_all(one) for one in edits])
+
+    goal = {name: settings[name] for name in ("only_class", "target", "threshold", "threshold_class")}
+    victim = open_model(model, Opening.taken_from(options))
+    if set(map(label_key, victim.labels)) != set(map(label_key, settings["labels"])):
+        raise UnfoolError(
+            f"The saved run's classes are {', '.join(settings['labels'])}, and the model's are "
+            f"{', '.join(victim.labels)}. Give the run's names in the model's order, with --labels."
+        )
+    attack = {REPLAYED: Attack(None, search, (), budget=10_000, needs_scores=False)}
+    return audit(victim, [rows[row] for row in sorted(rows)], out, attack, strategy="direct", **goal | options)
 
 
 def report(out: Place, measure: str | Sequence[str] = ()) -> Audit:

@@ -1,13 +1,18 @@
-"""Randomized copies of a data set."""
+"""Changed copies of a data set."""
 
 from collections.abc import Iterator
+from itertools import islice
 from random import Random
 from typing import Any
 
 from unfool.api.arguments import Place, columns_of, options_of, output_file
-from unfool.data.rows import Data, open_table
-from unfool.defenses.randomizers import Helpers, Randomizer
-from unfool.errors import UnfoolError
+from unfool.data.questions import Question, open_questions, questions_of
+from unfool.data.rows import Data, Table, open_table
+from unfool.data.sources import Record
+from unfool.defenses.randomizers import METHODS, Helpers, Randomizer
+from unfool.edits.distractors import Distractors
+from unfool.edits.scrambles import scrambled_pairs
+from unfool.errors import UnfoolError, require_choice
 from unfool.progress import track
 from unfool.storage import write_json_lines
 from unfool.text.spans import editable_field
@@ -17,18 +22,46 @@ _CHUNK = 512
 _MAX_COPIES = 1000
 
 
-def augment(data: Data, method: str, out: Place, copies: int = 1, seed: int = 0, **options: Any) -> int:
-    """Write randomized copies of each row as JSON Lines, with its other columns, and return their number."""
+def augment(
+    data: Data, method: str, out: Place, copies: int = 1, seed: int = 0, overwrite: bool = False, **options: Any
+) -> tuple[int, int]:
+    """Write changed copies of each row as JSON Lines. Returns their number, and that of the rows that gave none."""
     if not 1 <= copies <= _MAX_COPIES:
         raise UnfoolError(f"--copies is {copies}; it must be from 1 to {_MAX_COPIES:,}.")
-    with open_table(data, columns_of(options)) as table:
-        out, rng = output_file(out, data), Random(seed)
-        randomize = Randomizer(method, general_speller(), options_of(Helpers, options))
+    require_choice("method", method, [*METHODS, "scramble", "distractor"])
+    columns, rng, barren = columns_of(options), Random(seed), 0
+    helpers, out = options_of(Helpers, options), output_file(out, overwrite, data)
 
-        def records() -> Iterator[dict[str, Any]]:
-            for chunk in table.chunks(max(1, _CHUNK // copies)):
-                rows = [pair for pair in chunk for _ in range(copies)]
-                for (_, record), copy in zip(rows, randomize([row.input for row, _ in rows], rng), strict=True):
-                    yield table.with_text(record, editable_field(copy))
+    def counted(made: Iterator[list[Record]]) -> Iterator[Record]:
+        nonlocal barren
+        for records in made:
+            barren += not records
+            yield from records
 
-        return write_json_lines(out, track(records(), method, copies * table.count))
+    with (open_questions if method == "distractor" else open_table)(data, columns) as table:
+        if method == "distractor":
+            made = _distracted(table, list(questions_of(table, columns)), copies, rng)
+        elif method == "scramble":
+            made = (_scrambled(editable_field(row.input), copies, rng) for row, _ in table)
+        else:
+            made = _randomized(table, Randomizer(method, general_speller(), helpers), copies, rng)
+        return write_json_lines(out, counted(track(made, method, table.count))), barren
+
+
+def _randomized(table: Table, randomize: Randomizer, copies: int, rng: Random) -> Iterator[list[Record]]:
+    for chunk in table.chunks(max(1, _CHUNK // copies)):
+        drawn = iter(randomize([row.input for row, _ in chunk for _ in range(copies)], rng))
+        for _, record in chunk:
+            yield [table.with_text(record, editable_field(copy)) for copy in islice(drawn, copies)]
+
+
+def _scrambled(text: str, copies: int, rng: Random) -> list[Record]:
+    pairs = (pair for _ in range(copies) for pair in scrambled_pairs(text, rng))
+    return [{"sentence1": one, "sentence2": other, "label": label} for (one, other), label in pairs]
+
+
+def _distracted(table: Table, questions: list[Question], copies: int, rng: Random) -> Iterator[list[Record]]:
+    distractors = Distractors(questions)
+    for (_, record), question in zip(table, questions, strict=True):
+        changed = filter(None, (distractors.added(question, rng) for _ in range(copies)))
+        yield [table.with_text(record, one.context, premise=True) for one in changed]

@@ -1,19 +1,24 @@
 """Finding tampered texts."""
 
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, partial
+from itertools import chain
 from os import PathLike, fspath
 from os.path import exists
 from pathlib import Path
 from typing import Any
 
-from unfool.api.arguments import Place, columns_of, output_file
+from unfool.api.arguments import Place, columns_of
 from unfool.api.models import load
+from unfool.cluster import workers
 from unfool.data.detection import read_samples, require_both_kinds
-from unfool.data.rows import Columns, Data, Table, open_table
+from unfool.data.rows import Columns, Data, Row, Table, open_table
+from unfool.data.sources import held_records, names_hub_data
 from unfool.defenses.detector import DEFAULT_FALSE_ALARMS, Detector, calibrated_threshold, rows_to_calibrate
 from unfool.defenses.detector_folder import GENERAL, load_detector
 from unfool.errors import UnfoolError
+from unfool.models.network import Network
+from unfool.models.precision import default_device
 from unfool.progress import track
 from unfool.storage import whole_folder, write_json_lines
 from unfool.text.spans import editable_field
@@ -50,33 +55,43 @@ def open_detector(
     return detector if threshold is None else detector.with_threshold(threshold)
 
 
-def _detections(detector: Detector, table: Table) -> Iterator[dict[str, Any]]:
-    def rows() -> Iterator[dict[str, Any]]:
-        for chunk in table.chunks(_CHUNK):
-            for (row, _), scan in zip(chunk, detector.scan([row.input for row, _ in chunk]), strict=True):
-                flagged = scan.anomaly >= detector.tuning.threshold
-                spans = [list(span) for span in scan.suspects] if flagged else []
-                text = editable_field(row.input)
-                yield {"id": row.id, "text": text, "anomaly": scan.anomaly, "flagged": flagged, "spans": spans}
-
-    return track(rows(), "scanning", table.count)
+def _answers(detector: Detector, rows: list[Row]) -> list[dict[str, Any]]:
+    found = zip(rows, detector.findings([row.input for row in rows]), strict=True)
+    return [{"id": row.id, "text": editable_field(row.input)} | finding for row, finding in found]
 
 
-def detect(texts: Data, detector: Place | Detector = GENERAL, **options: Any) -> list[dict[str, Any]]:
+def _detections(detector: Detector, table: Table, ray: int | None = None) -> Iterator[dict[str, Any]]:
+    chunks = ([row for row, _ in chunk] for chunk in table.chunks(_CHUNK))
+    if ray is None:
+        yield from track(chain.from_iterable(_answers(detector, rows) for rows in chunks), "scanning", table.count)
+        return
+    if detector.victim:
+        raise UnfoolError("--ray does not go with --victim. Drop one of them.")
+    # Sent whole, since the other machines may not have its folder.
+    model, tokenizer, tuning = detector.network.copy().model.cpu(), detector.network.tokenizer, detector.tuning
+    with workers(
+        ray, lambda: partial(_answers, Detector(Network(model.to(default_device()), tokenizer), tuning))
+    ) as spread:
+        yield from track(chain.from_iterable(spread(chunks)), "scanning", table.count)
+
+
+def detect(
+    texts: Data, detector: Place | Detector = GENERAL, ray: int | None = None, **options: Any
+) -> list[dict[str, Any]]:
     """For each text: its Degree of Anomaly, whether it is flagged, and the spans of its suspect words.
 
     `texts` is a list or a file. `options` are those of `unfool detect`, with underscores.
     """
-    if isinstance(texts, str) and not exists(texts):  # noqa: PTH110 (Path.exists raises on a long text)
+    if isinstance(texts, str) and not (exists(texts) or names_hub_data(Path(texts))):  # noqa: PTH110 (a long text)
         raise UnfoolError(f"There is no file {texts!r:.60}. To scan one text, put it in a list: detect([text]).")
-    if not isinstance(texts, str | PathLike) and not (texts := list(texts)):
+    if not isinstance(texts, str | PathLike) and not (texts := held_records(texts)):
         return []
     columns = columns_of(options)
     with open_table(texts, columns) as table:
-        return list(_detections(open_detector(detector, columns=columns, **options), table))
+        return list(_detections(open_detector(detector, columns=columns, **options), table, ray))
 
 
-def detect_into(data: Data, out: Place, detector: Detector, columns: Columns) -> tuple[int, int]:
+def detect_into(data: Data, out: Path, detector: Detector, columns: Columns, ray: int | None = None) -> tuple[int, int]:
     """Stream the answers to a JSON Lines file. Returns the numbers of rows and of flagged rows."""
     flagged = 0
 
@@ -87,13 +102,15 @@ def detect_into(data: Data, out: Place, detector: Detector, columns: Columns) ->
             yield row
 
     with open_table(data, columns) as table:
-        return write_json_lines(output_file(out, data), counted(_detections(detector, table))), flagged
+        return write_json_lines(out, counted(_detections(detector, table, ray))), flagged
 
 
-def score_detector(data: Data, out: Place, detector: Detector, columns: Columns) -> dict[str, Any]:
+def score_detector(
+    data: Data, out: Place, detector: Detector, columns: Columns, overwrite: bool = False
+) -> dict[str, Any]:
     """Score the detector on texts that are known to be clean or attacked, and draw its plots in the folder `out`."""
     from unfool.reports.detection import SCORES, write_scores  # the plotting libraries are slow to import
 
     samples = require_both_kinds(read_samples(data, columns), data)
-    with whole_folder(Path(out), overwrite=True, marker=SCORES) as folder:
+    with whole_folder(Path(out), overwrite, marker=SCORES) as folder:
         return write_scores(folder, detector, samples)

@@ -1,49 +1,110 @@
 """Opening a model, and asking it."""
 
+import sys
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, fields, replace
 from os import PathLike, fspath
 from pathlib import Path
 from typing import Any
 
-from unfool.api.arguments import Place, columns_of, output_file
+from unfool.api.arguments import Place, columns_of, options_of, output_file
 from unfool.data.rows import Data, Row, read_rows
-from unfool.defenses.folder import is_hardened, load_parts
+from unfool.defenses.base_model import require_trusted
+from unfool.defenses.folder import base_of, is_hardened, load_parts
 from unfool.defenses.recipes import assemble
 from unfool.errors import UnfoolError
 from unfool.evaluation.predictions import predictions
+from unfool.models.answering import ANSWERER, Answerer, answers_questions
 from unfool.models.classifier import Classifier, renamed
+from unfool.models.endpoint import Endpoint, is_url
 from unfool.models.function import from_function, import_object, names_python_object
 from unfool.models.network import Network
-from unfool.models.transformer import CLASSIFIER, from_network
+from unfool.models.transformer import CLASSIFIER, from_network, narrowed
 from unfool.storage import write_json_lines
 
 
-def load(model: Any, labels: Sequence[str] | None = None, precision: str = "auto") -> Classifier:
-    """Open a Hub name, a folder, `file.py:function`, or a function that takes a list of texts.
+@dataclass(frozen=True)
+class Opening:
+    """How to open a model. Each field is the option of the same name."""
+
+    labels: Sequence[str] | None = None
+    precision: str = "auto"
+    for_label: str | None = None
+    base: Any = None
+    request_size: int = 32
+    rate: float = 20.0
+    max_queries: int | None = None
+
+    def __post_init__(self) -> None:
+        if min(self.request_size, self.rate) <= 0 or (self.max_queries is not None and self.max_queries <= 0):
+            raise UnfoolError("--request-size, --rate and --max-queries must be above 0.")
+
+    @classmethod
+    def taken_from(cls, options: dict[str, Any]) -> "Opening":
+        return cls(**{field.name: options.pop(field.name) for field in fields(cls) if field.name in options})
+
+
+def load(model: Any, labels: Sequence[str] | None = None, precision: str = "auto", **options: Any) -> Classifier:
+    """Open a Hub name, a folder, a URL, `file.py:function`, a pipeline, or a function that takes a list of texts.
 
     `labels` names the classes in order. `precision` is that of searches; answers are always exact.
     """
-    return load_for(model, labels, precision, rows=())
+    return open_model(model, options_of(Opening, options | {"labels": labels, "precision": precision}))
 
 
-def load_for(model: Any, labels: Sequence[str] | None, precision: str, rows: Sequence[Row]) -> Classifier:
-    """Open a model. A function's kind of answer is settled on the rows."""
+def open_model(model: Any, opening: Opening, rows: Sequence[Row] = ()) -> Classifier:
+    """A function's kind of answer is settled on the rows."""
     if isinstance(model, Classifier):
-        return replace(model, labels=renamed(model.labels, labels))
+        return replace(model, labels=renamed(model.labels, opening.labels))
     if not isinstance(model, str | PathLike):
-        return from_function(model, getattr(model, "__name__", type(model).__name__), labels, rows)
+        return _from_object(model, getattr(model, "__name__", type(model).__name__), opening, rows)
     name = fspath(model)
-    if name.startswith(("http://", "https://")):
-        raise UnfoolError("HTTP endpoints are not supported yet. Call yours from a function: file.py:function.")
+    if is_url(name):
+        endpoint = Endpoint(name, opening.request_size, opening.rate, opening.max_queries)
+        return from_function(endpoint, endpoint.name, opening.labels, rows, opening.for_label)
     if names_python_object(name):
-        return from_function(import_object(name), name, labels, rows)
+        return _from_object(import_object(name), name, opening, rows)
     if is_hardened(Path(name)):
-        return assemble(load_parts(Path(name), labels, precision))
-    return from_network(Network.load(name, CLASSIFIER), name, labels, precision)
+        return _from_hardened(Path(name), opening, rows)
+    if answers_questions(name):
+        raise UnfoolError(f"{name} answers questions. Of the commands, only `evaluate` and `audit` take such a model.")
+    return _from_network(Network.load(name, CLASSIFIER), name, opening)
 
 
-def predict(model: Any, data: Data, out: Place, *, labels: Sequence[str] | None = None, **options: Any) -> int:
+def open_answerer(model: Any, max_length: int | None = None) -> Answerer:
+    return Answerer(Network.load(model, ANSWERER), max_length)
+
+
+def calls_endpoint(model: Any, opening: Opening) -> bool:
+    if isinstance(model, str | PathLike) and is_hardened(Path(model)):
+        model = opening.base or (base_of(Path(model)) or {}).get("model")
+    return is_url(model.name if isinstance(model, Classifier) else str(model))
+
+
+def _from_object(model: Any, name: str, opening: Opening, rows: Sequence[Row]) -> Classifier:
+    pipelines = sys.modules.get("transformers.pipelines")  # slow to import, and no pipeline exists without it
+    if pipelines and isinstance(model, pipelines.TextClassificationPipeline):
+        return _from_network(Network(model.model, model.tokenizer), model.model.name_or_path or name, opening)
+    return from_function(model, name, opening.labels, rows, opening.for_label)
+
+
+def _from_network(network: Network, name: str, opening: Opening) -> Classifier:
+    if opening.for_label:
+        return from_network(narrowed(network, opening.for_label, opening.labels), name, None, opening.precision)
+    return from_network(network, name, opening.labels, opening.precision)
+
+
+def _from_hardened(folder: Path, opening: Opening, rows: Sequence[Row]) -> Classifier:
+    base = None
+    if stored := base_of(folder):
+        model = require_trusted(stored["model"], folder) if opening.base is None else opening.base
+        base = open_model(model, replace(opening, labels=stored["labels"], for_label=stored["for_label"]), rows)
+    elif opening.base is not None:
+        raise UnfoolError(f"{folder} has a classifier of its own. Drop --base.")
+    return assemble(load_parts(folder, opening.labels, opening.precision, base))
+
+
+def predict(model: Any, data: Data, out: Place, *, overwrite: bool = False, **options: Any) -> int:
     """Write the model's answer for each row as JSON Lines, and return their number."""
-    rows, out = read_rows(data, columns_of(options), labelled=False), output_file(out, data)
-    return write_json_lines(out, predictions(load_for(model, labels, "auto", rows), rows))
+    rows, out = read_rows(data, columns_of(options), labelled=False), output_file(out, overwrite, data)
+    return write_json_lines(out, predictions(open_model(model, options_of(Opening, options), rows), rows))

@@ -1,58 +1,61 @@
-"""Hardening a model, and training classifiers and detectors."""
+"""Training classifiers, paraphrase encoders, answerers and detectors."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
+from random import Random
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from unfool.api.arguments import Place, columns_of, options_of
-from unfool.api.models import load, load_for
+from unfool.api.models import Opening, open_model
 from unfool.data.detection import has_both_kinds, read_samples
-from unfool.data.labels import class_names, match_labels
+from unfool.data.labels import class_names, match_labels, split_labelled
+from unfool.data.questions import read_questions
 from unfool.data.rows import Columns, Data, Row, read_rows, set_aside
 from unfool.defenses import detector_folder
-from unfool.defenses.folder import MANIFEST
+from unfool.edits.distractors import Distractors
+from unfool.edits.scrambles import scrambled_pairs
 from unfool.errors import UnfoolError
+from unfool.evaluation.answers import answer_scores
 from unfool.evaluation.predictions import clean_accuracy
-from unfool.hardening.build import Build
+from unfool.evaluation.scoring import figures_of
 from unfool.hardening.detectors import DetectorBuild, DetectorOptions
-from unfool.hardening.options import Hardening
-from unfool.models.classifier import Classifier
-from unfool.models.transformer import from_network
-from unfool.storage import whole_folder
-from unfool.training.classifier import fit_classifier, new_classifier
+from unfool.models.answering import ANSWERER, Answerer
+from unfool.models.network import Network
+from unfool.models.transformer import fingerprint_of, from_network
+from unfool.storage import whole_folder, write_json
+from unfool.training.answering import fit_answerer
+from unfool.training.classifier import fit_classifier, new_classifier, without_head
 from unfool.training.fit import Schedule
-from unfool.training.workshop import Workshop, workshop_for
+from unfool.training.workshop import Workshop, leads, workshop_for
+
+_WEIGHTS = "model.safetensors"
+_PARAPHRASE_CLASSES = ("different", "paraphrase")
+_MOST_HELD_OUT = 500
+_ANYWHERE = 0.5  # of distractors; were all at the end, the model would only learn to skip the last sentence
 
 
-def _split(
-    rows: list[Row], validation: Data | None, columns: Columns, names: Sequence[str], seed: int
-) -> tuple[list[Row], list[Row]]:
-    if validation is None:
-        return set_aside(match_labels(rows, names), lambda row: row.input, seed)
-    return match_labels(rows, names), match_labels(read_rows(validation, columns), names)
+@contextmanager
+def _training_into(out: Place, overwrite: bool, marker: str) -> Iterator[tuple[Path, Workshop]]:
+    """A folder to fill, which also gets the loss curve, and a place for checkpoints."""
+    from unfool.reports.losses import plot_losses  # the plotting libraries are slow to import
+
+    target = whole_folder(Path(out), overwrite, marker) if leads() else TemporaryDirectory()
+    with workshop_for(Path(out)) as workshop, target as place:
+        yield Path(place), workshop
+        write_json(Path(place) / "loss.json", workshop.losses)
+        plot_losses(Path(place) / "loss.png", workshop.losses)
 
 
-def harden(
-    model: Any,
-    data: Data,
-    out: Place,
-    defense: str = Hardening.defense,
-    validation: Data | None = None,
-    *,
-    labels: Sequence[str] | None = None,
-    overwrite: bool = False,
-    **options: Any,
-) -> Classifier:
-    """Build a defended copy of the model in the folder `out`, and return it loaded."""
-    columns = columns_of(options)
-    hardening = options_of(Hardening, options | {"defense": defense})
-    rows = read_rows(data, columns)
-    with whole_folder(Path(out), overwrite, MANIFEST) as folder:
-        victim = load_for(model, labels, "auto", rows)
-        training, held_out = _split(rows, validation, columns, victim.labels, hardening.seed)
-        with workshop_for(Path(out), victim.fingerprint, training, hardening.training) as workshop:
-            Build(victim, training, held_out, hardening, workshop).save(folder)
-    return load(out)
+def _fitted(
+    network: Network, training: Sequence[Row], held_out: Sequence[Row], schedule: Schedule, workshop: Workshop
+) -> tuple[Network, dict[str, Any]]:
+    workshop.take_up(fingerprint_of(network), training, schedule)
+    inputs, classes = [row.input for row in training], [row.label for row in training]
+    network = fit_classifier(network, inputs, classes, schedule, "training", workshop)
+    counts = {"trained_on": len(training), "truncated": network.count_too_long(inputs, schedule.max_length)}
+    return network, counts | clean_accuracy(from_network(network, "the new model"), held_out)
 
 
 def train_classifier(
@@ -71,16 +74,93 @@ def train_classifier(
     rows = [row for source in data for row in read_rows(source, columns)]
     if len({type(row.input) for row in rows}) > 1:
         raise UnfoolError("Some files hold single texts and others pairs. Train on one kind.")
-    with whole_folder(Path(out), overwrite, "model.safetensors") as folder:
+    with _training_into(out, overwrite, _WEIGHTS) as (folder, workshop):
         network = new_classifier(model, labels or class_names(row.label for row in rows), schedule.seed)
-        training, held_out = _split(rows, validation, columns, from_network(network, model).labels, schedule.seed)
-        inputs, classes = [row.input for row in training], [row.label for row in training]
-        network = fit_classifier(network, inputs, classes, schedule, "training", Workshop())
-        network.save(folder)
-        unlabelled = len(rows) - len(training) - (len(held_out) if validation is None else 0)
-        return {"trained_on": len(training), "unlabelled": unlabelled} | clean_accuracy(
-            from_network(network, str(out)), held_out
+        names = from_network(network, model).labels
+        network, score = _fitted(
+            network, *split_labelled(rows, validation, columns, names, schedule.seed), schedule, workshop
         )
+        network.save(folder)
+        return score | {"unlabelled": len(rows) - len(match_labels(rows, names))}
+
+
+def _paraphrase_pairs(data: Data, columns: Columns, rng: Random) -> tuple[list[Row], int]:
+    """A file's labelled pairs, or pairs made from its single texts; and how many rows gave none.
+
+    Pairs that were made from one text have the same negative id.
+    """
+    rows = read_rows(data, columns, labelled=False)
+    if not isinstance(rows[0].input, str):
+        return (pairs := match_labels(rows, _PARAPHRASE_CLASSES)), len(rows) - len(pairs)
+    made = [[Row(-1 - row.id, *pair) for pair in scrambled_pairs(str(row.input), rng)] for row in rows]
+    return [pair for pairs in made for pair in pairs], made.count([])
+
+
+def train_paraphrase(
+    model: str,
+    data: Sequence[Data],
+    out: Place,
+    validation: Data | None = None,
+    *,
+    overwrite: bool = False,
+    **options: Any,
+) -> dict[str, Any]:
+    """Teach an encoder to tell paraphrases from scrambles (Li et al., section 3.1), and save it with no head."""
+    columns = columns_of(options)
+    schedule = options_of(Schedule, {"epochs": 3} | options)
+    rng = Random(schedule.seed)
+    found = [_paraphrase_pairs(source, columns, rng) for source in data]
+    if len({row.label for pairs, _ in found for row in pairs}) < 2:
+        raise UnfoolError(
+            "This needs pairs labelled 1 for a paraphrase and 0 for none, or English sentences to scramble."
+        )
+    training = [row for pairs, _ in found for row in pairs]
+    if validation is None:
+        training, held_out = set_aside(training, lambda row: row.id if row.id < 0 else row.input[0], schedule.seed)
+    else:
+        held_out, _ = _paraphrase_pairs(validation, columns, rng)
+    with _training_into(out, overwrite, _WEIGHTS) as (folder, workshop):
+        network = new_classifier(model, _PARAPHRASE_CLASSES, schedule.seed)
+        network, score = _fitted(network, training, held_out, schedule, workshop)
+        without_head(network, model).save(folder)
+        return score | {"unusable": sum(count for _, count in found)}
+
+
+def train_qa(
+    model: str,
+    data: Sequence[Data],
+    out: Place,
+    validation: Data | None = None,
+    *,
+    distractors: float = 0.0,
+    overwrite: bool = False,
+    **options: Any,
+) -> dict[str, Any]:
+    """Fine-tune for extractive question answering. A share of the contexts may each get a distracting sentence."""
+    if not 0 <= distractors <= 1:
+        raise UnfoolError(f"--distractors is {distractors}; give a share of the rows, such as 0.5.")
+    columns = columns_of(options)
+    schedule = options_of(Schedule, {"batch_size": 16} | options)
+    questions = [question for source in data for question in read_questions(source, columns)]
+    if validation is None:
+        _, aside = set_aside([one for one in questions if one.span], lambda one: one.context, schedule.seed)
+        contexts = {one.context for one in aside[:_MOST_HELD_OUT]}
+        held_out = [one for one in aside if one.context in contexts]
+        questions = [one for one in questions if not (one.span and one.context in contexts)]
+    else:
+        held_out = [one for one in read_questions(validation, columns) if one.answers]
+    rng, source = Random(schedule.seed), Distractors(questions)
+    changed = [
+        source.added(one, rng, rng.random() < _ANYWHERE) if rng.random() < distractors else None for one in questions
+    ]
+    training = [new or old for new, old in zip(changed, questions, strict=True)]
+    with _training_into(out, overwrite, _WEIGHTS) as (folder, workshop):
+        network = Network.load_to_train(model, ANSWERER, schedule.seed)
+        workshop.take_up(fingerprint_of(network), training, schedule)
+        network, counts = fit_answerer(network, training, schedule, workshop)
+        network.save(folder)
+        score = figures_of(answer_scores(Answerer(network, schedule.max_length), held_out))
+        return dict(counts) | {"distracted": len(changed) - changed.count(None)} | score
 
 
 def train_detector(
@@ -105,20 +185,22 @@ def train_detector(
     settings = options_of(DetectorOptions, options)
     if victim is None and (settings.rounds or {"attack", "attack_rows"} & set(options)):
         raise UnfoolError("--attack, --attack-rows and --rounds need a classifier to attack. Add --victim MODEL.")
-    with whole_folder(Path(out), overwrite, detector_folder.MANIFEST) as folder:
-        build = DetectorBuild(model, settings)
+    with _training_into(out, overwrite, detector_folder.MANIFEST) as (folder, workshop):
+        build = DetectorBuild(model, settings, workshop)
         if victim is None:
             samples = [sample for source in data for sample in read_samples(source, columns)]
             if validation is None:
                 training, held_out = set_aside(samples, lambda sample: sample.original or sample.text, settings.seed)
             else:
                 training, held_out = samples, read_samples(validation, columns)
+            workshop.take_up(model, training, settings)
             detector = build.trained(training)
         else:
             rows = [row for source in data for row in read_rows(source, columns)]
-            attacked = load_for(victim, labels, "auto", rows)
-            kept, aside = _split(rows, validation, columns, attacked.labels, settings.seed)
+            attacked = open_model(victim, Opening(labels), rows)
+            kept, aside = split_labelled(rows, validation, columns, attacked.labels, settings.seed)
             training, held_out = build.attacked(attacked, kept), build.attacked(attacked, aside)
+            workshop.take_up(model, training, settings)
             detector = build.retrained(build.trained(training), training, attacked, kept)
         detector_folder.save_detector(detector, folder)
         if not has_both_kinds(held_out):

@@ -5,7 +5,7 @@ import sys
 
 from typer import Typer
 
-from unfool.cli import audit, augment, demo, detect, harden, predict, report, train
+from unfool.cli import audit, augment, demo, detect, evaluate, harden, logic, predict, replay, report, serve, train
 from unfool.errors import UnfoolError
 
 app = Typer(
@@ -14,8 +14,8 @@ app = Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (demo.demo, audit.audit, harden.harden, predict.predict, detect.detect, augment.augment, report.report):
-    app.command()(command)
+for module in (demo, audit, replay, report, harden, serve, predict, detect, evaluate, logic, augment):
+    app.command()(getattr(module, module.__name__.rpartition(".")[2]))  # each file is named after its command
 app.add_typer(train.app, name="train")
 
 

@@ -1,6 +1,6 @@
-from typing import Annotated
+from typing import Annotated, Any
 
-from typer import Context, Option
+from typer import Context, Exit, Option
 
 from unfool.cli import options
 
@@ -20,7 +20,7 @@ def audit(
             show_default="a fixed suite",
         ),
     ] = None,
-    limit: Annotated[int | None, Option(help="Attack a seeded sample of this many rows.")] = None,
+    limit: options.Limit = None,
     budget: Annotated[int | None, Option(help="Queries per example and strategy.", show_default="50 a word")] = None,
     seed: options.Seed = None,
     protocol: Annotated[str | None, Option(help="worst-case or paper.", show_default="worst-case")] = None,
@@ -29,6 +29,7 @@ def audit(
         Option(help="Run these on every row: direct, replay, inner, detector-aware, label-only, eot, or all."),
     ] = None,
     measure: options.Measure = None,
+    fail_under: options.FailUnder = None,
     overwrite: options.Overwrite = False,
     only_class: Annotated[str | None, _goal("Attack only the rows of this class.")] = None,
     target: Annotated[str | None, _goal("Succeed only on reaching this class.")] = None,
@@ -43,12 +44,18 @@ def audit(
     train_data: Annotated[str | None, _edits("Texts to fit the gan attack on.", "the audited texts")] = None,
     precision: Annotated[str | None, _running("Of the search: fp32, bf16 or int8.", "the fastest")] = None,
     concurrency: Annotated[int | None, _running("Examples searched at once.", "64")] = None,
+    ray: options.Ray = None,
     timeout: Annotated[float | None, _running("Seconds that one example may stay open.")] = None,
     sentence_encoder: Annotated[str | None, _networks("For similarity.")] = None,
     masked_lm: Annotated[str | None, _networks("For bertattack and bae.")] = None,
     causal_lm: Annotated[str | None, _networks("For alzantot and --strict.")] = None,
     paraphraser: Annotated[str | None, _networks("For scpn.")] = None,
     autoencoder: Annotated[str | None, _networks("For gan.")] = None,
+    for_label: options.ForLabel = None,
+    base: options.Base = None,
+    request_size: options.RequestSize = None,
+    rate: options.Rate = None,
+    max_queries: options.MaxQueries = None,
     text_column: options.TextColumn = None,
     premise_column: options.PremiseColumn = None,
     label_column: options.LabelColumn = None,
@@ -59,5 +66,13 @@ def audit(
     from unfool.reports.terminal import print_audit
 
     result = auditing.audit(**options.given(context))
-    assert result.folder
     print_audit(result.folder, result.summary)
+    exit_if_under(fail_under, result.summary)
+
+
+def exit_if_under(least: float | None, summary: dict[str, Any]) -> None:
+    from unfool.reports.terminal import say
+
+    if least is not None and (accuracy := summary["accuracy_under_attack"]) < least:
+        say(f"Failed: accuracy under attack is {accuracy:.2%}, and --fail-under asks for {least:.2%}.", "bold red")
+        raise Exit(3)

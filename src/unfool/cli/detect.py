@@ -22,6 +22,8 @@ def detect(
     score: Annotated[
         Path | None, Option(help="A folder for scores and plots, if DATA says which texts were attacked.")
     ] = None,
+    ray: options.Ray = None,
+    overwrite: options.Overwrite = False,
     text_column: options.TextColumn = None,
     label_column: Annotated[str | None, Option(help="For --score: 1 if attacked.", show_default="attacked")] = None,
 ) -> None:
@@ -34,12 +36,13 @@ def detect(
     from unfool.reports.terminal import print_table, say
     from unfool.reports.wording import detection_table
 
+    out = out and output_file(out, overwrite, data, calibrate)
     ready = open_detector(detector, calibrate, false_alarms, threshold, victim, Columns(text_column))
     if calibrate:
         say(f"Calibrated. To reuse this, pass --threshold {ready.tuning.threshold!r}")
     if score:
-        print_table(detection_table(score_detector(data, score, ready, Columns(text_column, label_column))))
+        print_table(detection_table(score_detector(data, score, ready, Columns(text_column, label_column), overwrite)))
         say(f"Brackets hold 95% intervals. Scores and plots: {score}")
     if out:
-        rows, flagged = detect_into(data, output_file(out, calibrate), ready, Columns(text_column))
+        rows, flagged = detect_into(data, out, ready, Columns(text_column), ray)
         say(f"Flagged {flagged:,} of {rows:,} texts ({flagged / rows:.1%}). Wrote {out}.")

@@ -49,18 +49,22 @@ def harden(
     sentence_encoder: options.SentenceEncoder = None,
     seed: options.Seed = None,
     overwrite: options.Overwrite = False,
+    for_label: options.ForLabel = None,
+    request_size: options.RequestSize = None,
+    rate: options.Rate = None,
+    max_queries: options.MaxQueries = None,
     text_column: options.TextColumn = None,
     premise_column: options.PremiseColumn = None,
     label_column: options.LabelColumn = None,
     labels: options.Labels = None,
 ) -> None:
     """Build a defended copy of a model, in one folder. A stopped run resumes."""
-    from unfool.api import training
+    from unfool.api import hardening
     from unfool.hardening.build import HISTORY
     from unfool.reports.hardening import before_and_after, hardening_notes
     from unfool.reports.terminal import print_table, say
 
-    training.harden(**options.given(context))
+    hardening.harden(**options.given(context))
     history = json.loads((out / HISTORY).read_bytes())
     print_table(before_and_after(history))
     for note in hardening_notes(history):

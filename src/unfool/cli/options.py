@@ -6,9 +6,11 @@ from typing import Annotated, Any
 from typer import Argument, Context, Option
 
 _DATA = "Columns and labels"
+_FORMATS = "CSV, TSV, JSON Lines, Parquet, xlsx or plain lines; or a Hub data set, as owner/name:split."
 
-Model = Annotated[str, Argument(help="A Hub name, a folder, or file.py:function.", show_default=False)]
-Data = Annotated[Path, Argument(help="CSV, TSV, JSON Lines or plain lines, gzipped or not.", show_default=False)]
+Model = Annotated[str, Argument(help="A Hub name, a folder, a URL, or file.py:function.", show_default=False)]
+Data = Annotated[Path, Argument(help=_FORMATS, show_default=False)]
+ManyData = Annotated[list[Path], Argument(help=_FORMATS, show_default=False)]
 OutFolder = Annotated[Path, Option(help="The folder to write.", show_default=False)]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace what an earlier run left in --out.")]
 Seed = Annotated[int | None, Option(help="Seed of every random choice.", show_default="0")]
@@ -28,6 +30,19 @@ def panel(title: str) -> Any:
     return lambda text, default=False: Option(help=text, rich_help_panel=title, show_default=default)
 
 
+Limit = Annotated[int | None, Option(help="Take a seeded sample of this many rows.")]
+Ray = Annotated[int | None, Option(help="Spread the work over this many Ray workers, and over any GPUs.")]
+FailUnder = Annotated[
+    float | None, Option(help="Exit with status 3 if accuracy under attack is below this share.", min=0, max=1)
+]
+
+_model = panel("Kinds of model")
+ForLabel = Annotated[str | None, _model("Of a multi-label model, the one label to work on.")]
+Base = Annotated[str | None, _model("The function or URL behind a hardened folder that holds no classifier.")]
+RequestSize = Annotated[int | None, _model("Texts in each request to a URL.", "32")]
+Rate = Annotated[float | None, _model("Requests a second to a URL, at most.", "20")]
+MaxQueries = Annotated[int | None, _model("Stop before sending a URL more texts than this.")]
+
 _network = panel("Networks that the methods use")
 MaskedLM = Annotated[str | None, _network("Proposes words.", "DistilBERT")]
 Translator = Annotated[str | None, _network("Translates from English.", "flan-t5-base")]
@@ -38,6 +53,7 @@ SentenceEncoder = Annotated[str | None, _network("Checks that the meaning is kep
 def given(context: Context) -> dict[str, Any]:
     """The arguments that were typed. The defaults stand once, in the Python interface."""
     arguments = {name: value for name, value in context.params.items() if value not in (None, (), [])}
+    arguments.pop("fail_under", None)  # it is about the exit status alone
     if "labels" in arguments:
         arguments["labels"] = [name.strip() for name in arguments["labels"].split(",")]
     return arguments

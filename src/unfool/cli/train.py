@@ -1,23 +1,36 @@
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Context, Option, Typer
 
 from unfool.cli import options
 
-app = Typer(help="Train a classifier or a detector.", no_args_is_help=True)
+app = Typer(help="Train a model. A stopped run resumes.", no_args_is_help=True)
+
+Encoder = Annotated[str, Argument(help="The encoder to start from: a Hub name or a folder.", show_default=False)]
+LearningRate = Annotated[float | None, Option(help="At its peak.", show_default="5e-5")]
+
+
+def _tell(score: dict[str, Any], out: Path) -> None:
+    from unfool.reports.scores import training_notes
+    from unfool.reports.terminal import say
+    from unfool.training.workshop import leads
+
+    if leads():
+        say("\n".join([*training_notes(score), f"Saved in {out}, with its loss curve in loss.png."]))
 
 
 @app.command()
 def classifier(
     context: Context,
-    model: Annotated[str, Argument(help="The encoder to start from: a Hub name or a folder.", show_default=False)],
+    model: Encoder,
     data: Annotated[list[Path], Argument(help="One or more files of labelled texts or pairs.", show_default=False)],
     out: options.OutFolder,
     validation: options.Validation = None,
     epochs: Annotated[int | None, Option(help="Passes over the rows.", show_default="2")] = None,
-    learning_rate: Annotated[float | None, Option(help="At its peak.", show_default="5e-5")] = None,
+    learning_rate: LearningRate = None,
     batch_size: Annotated[int | None, Option(help="Rows per step.", show_default="32")] = None,
+    max_length: Annotated[int | None, Option(help="Tokens read at once.", show_default="the model's window")] = None,
     seed: options.Seed = None,
     overwrite: options.Overwrite = False,
     text_column: options.TextColumn = None,
@@ -25,15 +38,63 @@ def classifier(
     label_column: options.LabelColumn = None,
     labels: options.Labels = None,
 ) -> None:
-    """Fine-tune a model, into a folder that plain transformers loads."""
+    """Fine-tune a classifier, into a folder that plain transformers loads."""
     from unfool.api import training
-    from unfool.reports.terminal import say
-    from unfool.reports.wording import percent
 
-    score = training.train_classifier(**options.given(context))
-    say(f"Trained on {score['trained_on']:,} rows; {score['unlabelled']:,} had no label. Saved in {out}.")
-    if score["examples"]:
-        say(f"Accuracy on {score['examples']:,} validation rows: {percent(score, 'accuracy')}.")
+    _tell(training.train_classifier(**options.given(context)), out)
+
+
+@app.command()
+def paraphrase(
+    context: Context,
+    model: Encoder,
+    data: Annotated[
+        list[Path], Argument(help="Labelled pairs such as PAWS, or plain texts to scramble.", show_default=False)
+    ],
+    out: options.OutFolder,
+    validation: options.Validation = None,
+    epochs: Annotated[int | None, Option(help="Passes over the rows.", show_default="3")] = None,
+    learning_rate: LearningRate = None,
+    batch_size: Annotated[int | None, Option(help="Rows per step.", show_default="32")] = None,
+    max_length: Annotated[int | None, Option(help="Tokens read at once.", show_default="the model's window")] = None,
+    seed: options.Seed = None,
+    overwrite: options.Overwrite = False,
+    text_column: options.TextColumn = None,
+    premise_column: options.PremiseColumn = None,
+    label_column: options.LabelColumn = None,
+) -> None:
+    """Teach an encoder that word order matters, and save it to use in place of the original."""
+    from unfool.api import training
+
+    _tell(training.train_paraphrase(**options.given(context)), out)
+
+
+@app.command()
+def qa(
+    context: Context,
+    model: Encoder,
+    data: Annotated[
+        list[Path], Argument(help="Rows of context, question and answers, or SQuAD's own JSON.", show_default=False)
+    ],
+    out: options.OutFolder,
+    validation: options.Validation = None,
+    distractors: Annotated[
+        float | None, Option(help="The share of contexts that get a misleading sentence.", show_default="0")
+    ] = None,
+    epochs: Annotated[int | None, Option(help="Passes over the rows.", show_default="2")] = None,
+    learning_rate: LearningRate = None,
+    batch_size: Annotated[int | None, Option(help="Rows per step.", show_default="16")] = None,
+    max_length: Annotated[int | None, Option(help="Tokens read at once.", show_default="384")] = None,
+    seed: options.Seed = None,
+    overwrite: options.Overwrite = False,
+    text_column: options.TextColumn = None,
+    premise_column: options.PremiseColumn = None,
+    label_column: options.LabelColumn = None,
+) -> None:
+    """Fine-tune for extractive question answering."""
+    from unfool.api import training
+
+    _tell(training.train_qa(**options.given(context)), out)
 
 
 @app.command()

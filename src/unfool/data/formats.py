@@ -1,4 +1,4 @@
-"""Files to records: CSV, TSV, JSON, JSON Lines and plain lines, gzipped or not."""
+"""Files to records. Text files may be gzipped."""
 
 import csv
 import gzip
@@ -15,16 +15,15 @@ from shutil import copyfileobj
 from tempfile import SpooledTemporaryFile
 from typing import IO, Any
 
+from unfool.data.sources import Record, copy_workbook, parquet_records
 from unfool.errors import UnfoolError
-
-Record = dict[str, Any]
 
 _SEPARATORS = ",\t;|"
 _HEADER_WITHIN = 30  # lines; titles and notes may stand above the header
 _HELD_IN_MEMORY = 2**24  # bytes
 _FILLED = re.compile(r"\S")
 _QUOTED = re.compile(r'"((?:[^"]|"")*)"')
-_UNREADABLE = {".parquet", ".xlsx", ".xls", ".ods", ".zip"}
+_UNREADABLE = {".xls", ".ods", ".zip"}
 
 
 def column_key(name: object) -> str:
@@ -53,10 +52,18 @@ def open_records(path: Path, text_columns: Collection[str]) -> Iterator[Callable
     zipped = path.suffix.lower() == ".gz"
     suffix = (path.with_suffix("") if zipped else path).suffix.lower()
     if suffix in _UNREADABLE:
-        raise UnfoolError(f"Cannot read {suffix} files such as {path}. Save it as CSV or JSON Lines.")
+        raise UnfoolError(f"Cannot read {suffix} files such as {path}. Save it as CSV, xlsx or JSON Lines.")
+    if not path.exists():
+        raise UnfoolError(f"There is no file {path}. Check the path.")
+    if suffix == ".parquet":
+        yield partial(parquet_records, path)
+        return
     # A copy can be read twice even if the source is a pipe.
     with SpooledTemporaryFile(_HELD_IN_MEMORY, "w+", encoding="utf-8", newline="") as copy:
-        _copy_text(path, zipped, copy)
+        if suffix == ".xlsx":
+            copy_workbook(path, copy, lambda opening: _find_header(opening, text_columns))
+        else:
+            _copy_text(path, zipped, copy)
 
         def lines(start: int = 0) -> Iterator[str]:
             copy.seek(0)
@@ -66,7 +73,7 @@ def open_records(path: Path, text_columns: Collection[str]) -> Iterator[Callable
         header = _find_header(opening, text_columns)
         if suffix in (".jsonl", ".ndjson", ".json"):
             yield lambda: _json_records(lines(), path)
-        elif header or (suffix in (".csv", ".tsv") and "".join(opening).strip()):
+        elif header or (suffix in (".csv", ".tsv", ".xlsx") and "".join(opening).strip()):
             start, separator = header or _guess_header(opening, text_columns)
             yield lambda: _table_records(_cells(partial(lines, start), separator, path, start + 1), separator, path)
         else:
@@ -77,8 +84,6 @@ def _copy_text(path: Path, zipped: bool, copy: IO[str]) -> None:
     try:
         with (gzip.open if zipped else open)(path, "rt", encoding="utf-8-sig", newline="") as file:
             copyfileobj(file, copy)
-    except FileNotFoundError as error:
-        raise UnfoolError(f"There is no file {path}. Check the path.") from error
     except UnicodeDecodeError as error:
         raise UnfoolError(f"{path} is not UTF-8 text. Save it as UTF-8 ('CSV UTF-8' in Excel).") from error
     except (OSError, EOFError, zlib.error) as error:
@@ -91,8 +96,21 @@ def _json_records(lines: Iterator[str], path: Path) -> Iterator[Record]:
         for record in value if isinstance(value, list) else [value]:
             if not isinstance(record, dict):
                 raise UnfoolError(f'{path} holds {record!r:.60} where an object such as {{"text": ...}} belongs.')
-            if record:
-                yield record
+            yield from _flattened(record)
+
+
+def _flattened(record: Record) -> Iterator[Record]:
+    """SQuAD's own files nest questions in paragraphs, and those in articles."""
+    match record:
+        case {"data": [{"paragraphs": _}, *_] as articles}:
+            yield from (row for article in articles for row in _flattened(article))
+        case {"paragraphs": [{"qas": _}, *_] as paragraphs}:
+            shared = {"title": record.get("title")}
+            yield from (
+                shared | {"context": one.get("context")} | qa for one in paragraphs for qa in one.get("qas", ())
+            )
+        case _ if record:
+            yield record
 
 
 def _json_values(lines: Iterator[str], path: Path) -> Iterator[Any]:

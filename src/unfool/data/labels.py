@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from functools import cache
 
-from unfool.data.rows import Row
+from unfool.data.rows import Columns, Data, Row, read_rows, set_aside
 from unfool.errors import UnfoolError
 
 _WHOLE_NUMBER = re.compile(r"([+-]?\d+)(?:[.,]0+)?")
@@ -62,3 +62,12 @@ def class_names(labels: Iterable[object]) -> tuple[str, ...]:
     if all(key.isdecimal() for key in spellings):
         return tuple(sorted(spellings, key=int))
     return tuple(spellings[key] for key in sorted(spellings))
+
+
+def split_labelled(
+    rows: Sequence[Row], validation: Data | None, columns: Columns, names: Sequence[str], seed: int
+) -> tuple[list[Row], list[Row]]:
+    """Rows to train on and rows to validate on, which are some of the same unless `validation` has others."""
+    if validation is None:
+        return set_aside(match_labels(rows, names), lambda row: row.input, seed)
+    return match_labels(rows, names), match_labels(read_rows(validation, columns), names)

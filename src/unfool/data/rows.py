@@ -9,7 +9,8 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
-from unfool.data.formats import Record, column_key, open_records
+from unfool.data.formats import column_key, open_records
+from unfool.data.sources import Record, held_records, hub_data, names_hub_data
 from unfool.errors import UnfoolError
 
 Data = str | PathLike[str] | Iterable[Mapping[str, Any] | str]
@@ -73,8 +74,9 @@ class Table:
     def cells(self, record: Record) -> dict[str | None, Any]:
         return {self._keys[name]: value for name, value in record.items()}
 
-    def with_text(self, record: Record, text: str) -> Record:
-        return {name: text if self._keys[name] == self._text else value for name, value in record.items()}
+    def with_text(self, record: Record, text: str, premise: bool = False) -> Record:
+        key = self._premise if premise else self._text
+        return {name: text if self._keys[name] == key else value for name, value in record.items()}
 
     def __iter__(self) -> Iterator[tuple[Row, Record]]:
         wanted = [key for key in (self._premise, self._text) if key]
@@ -94,24 +96,20 @@ class Table:
 
 @contextmanager
 def open_table(data: Data, columns: Columns = Columns(), labelled: bool = False) -> Iterator[Table]:  # noqa: B008
-    """Open a file, or a list of dictionaries or texts."""
-    if isinstance(data, str | PathLike):
+    """Open a file, a Hub data set, or rows that are in memory."""
+    if isinstance(data, str | PathLike) and names_hub_data(Path(data)):
+        yield Table(str(data), hub_data(Path(data).as_posix()).__iter__, columns, labelled)
+    elif isinstance(data, str | PathLike):
         wanted = [column_key(columns.text)] if columns.text else []
         with open_records(Path(data), [*wanted, *_TEXT_COLUMNS]) as records:
             yield Table(str(data), records, columns, labelled)
     else:
-        yield Table("The data", [_as_record(item) for item in data].__iter__, columns, labelled)
+        yield Table("The data", held_records(data).__iter__, columns, labelled)
 
 
 def read_rows(data: Data, columns: Columns = Columns(), labelled: bool = True) -> list[Row]:  # noqa: B008
     with open_table(data, columns, labelled) as table:
         return [row for row, _ in table]
-
-
-def _as_record(item: object) -> Record:
-    if not isinstance(item, str | Mapping):
-        raise UnfoolError(f"Cannot read the row {item!r:.60}. Give dictionaries such as {{'text': ..., 'label': ...}}.")
-    return {"text": item} if isinstance(item, str) else dict(item)
 
 
 def as_text(value: object, source: str, number: int) -> str:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from math import ceil, inf, log
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -96,6 +96,14 @@ class Detector:
         added = disagreement(inputs, self.victim) if self.victim and inputs else np.zeros(len(inputs))
         found = (scans[editable_field(item)] for item in inputs)
         return [scan._replace(log_odds=scan.log_odds + more) for scan, more in zip(found, added.tolist(), strict=True)]
+
+    def findings(self, inputs: Sequence[Input]) -> list[dict[str, Any]]:
+        """The answers as users get them."""
+        scans = ((scan, scan.anomaly >= self.tuning.threshold) for scan in self.scan(inputs))
+        return [
+            {"anomaly": scan.anomaly, "flagged": flagged, "spans": list(map(list, scan.suspects)) if flagged else []}
+            for scan, flagged in scans
+        ]
 
     def witnesses(self, window: Window) -> list[int]:
         """The positions whose evidence adds up to the window's."""

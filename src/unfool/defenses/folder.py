@@ -25,15 +25,15 @@ def is_hardened(path: Path) -> bool:
     return (path / MANIFEST).is_file()
 
 
-def save_hardened(folder: Path, parts: Parts) -> None:
-    """A classifier that has no network stays where it is, and the folder names it."""
+def save_hardened(folder: Path, parts: Parts, base: dict[str, Any]) -> None:
+    """A classifier that has no network stays where it is, and `base` says how to open it."""
     classifier, helpers = parts.classifier, parts.helpers
     roles = [role for role in helpers_of(parts.design) if getattr(helpers, role)]
     manifest = {"version": FORMAT_VERSION, "design": asdict(parts.design), "helpers": roles}
     if classifier.network:
         classifier.network.save(folder / "classifier")
     else:
-        manifest["base"] = {"model": classifier.name, "labels": classifier.labels}
+        manifest["base"] = base
     save_detector(parts.detector, folder / "detector")
     for role in roles:
         Network.load(getattr(helpers, role), AUTO_CLASSES[role]).save(folder / role)
@@ -42,7 +42,7 @@ def save_hardened(folder: Path, parts: Parts) -> None:
 
 
 def base_of(folder: Path) -> dict[str, Any] | None:
-    """The `model` and `labels` that a folder with no classifier of its own stands in front of."""
+    """The `model`, `labels` and `for_label` that a folder with no classifier of its own stands in front of."""
     return read_versioned(folder / MANIFEST, FORMAT_VERSION).get("base")
 
 

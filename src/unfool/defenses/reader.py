@@ -10,7 +10,7 @@ from unfool.text.spans import Input, Text, as_input, editable_field, premise_of
 from unfool.text.spelling import Speller
 from unfool.text.usage import usage
 from unfool.text.verbatim import free_words, outside_verbatim
-from unfool.text.vocabulary import normal_form
+from unfool.text.vocabulary import is_stop_word, normal_form
 
 STEPS = ("folding", "spelling", "restoring")
 
@@ -33,6 +33,8 @@ class Reader:
         if self._folds and (mended := outside_verbatim(self._mender.mended, written)) != written:
             text = Text.of(mended)
         edits = self.origins.restorations(text) if self._restores else {}
-        edits |= dict(self._speller.repair(text).edits) if self._spells else {}
+        for word, new in self._speller.repair(text).edits if self._spells else ():
+            if not (is_stop_word(new) and usage().is_common(normal_form(word.text))):  # "git" is no slip for "it"
+                edits[word] = new
         suspects = [index for index, word in enumerate(text.words) if word in edits] if edits else []
         return text.replace_all({text.words[at]: edits[text.words[at]] for at in free_words(text, suspects)}).string

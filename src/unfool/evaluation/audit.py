@@ -2,25 +2,28 @@
 
 import hashlib
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, suppress
 from dataclasses import asdict, replace
+from functools import partial
 from importlib.metadata import version
 from itertools import islice
 from random import Random
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from unfool.cluster import workers
 from unfool.data.rows import Columns, Row, sample
 from unfool.edits.typos import random_typos
 from unfool.errors import ModelError, require_choice
+from unfool.evaluation.attacker import Attacker, run_spread
 from unfool.evaluation.defense_cost import clean_costs
 from unfool.evaluation.measures import COSTLY_MEASURES
 from unfool.evaluation.plan import Attacks, Plan
 from unfool.evaluation.run_folder import RunFolder
 from unfool.evaluation.settings import Settings
-from unfool.evaluation.trial import Record, Trials
+from unfool.evaluation.trial import Record
 from unfool.models.classifier import Classifier
 from unfool.models.draws import answers_vary
 from unfool.progress import track
@@ -32,6 +35,15 @@ _MAX_ERRORS_IN_A_ROW = 25
 _SAVE_TIME_EVERY = 10  # seconds
 
 
+class Running(NamedTuple):
+    """Choices that leave an audit's result as it is."""
+
+    concurrency: int
+    overwrite: bool
+    ray: int | None
+    reopen: Callable[[], Classifier]  # on a worker
+
+
 def run_audit(
     victim: Classifier,
     labelled: Sequence[Row],
@@ -40,36 +52,41 @@ def run_audit(
     settings: Settings,
     columns: Columns,
     unlabelled: int,
-    concurrency: int,
-    overwrite: bool,
+    running: Running,
 ) -> None:
     rows = sample(labelled, settings.limit, settings.seed)
     inputs = [row.input for row in rows]
     checks = _varied_inputs(inputs)
     if victim.randomized is None:
         victim = replace(victim, randomized=answers_vary(victim, checks))
-    trials, plan = Trials(victim, settings, concurrency), Plan(attacks, victim, rows, settings, columns)
-    header = folder.begin(_header(victim, rows, plan, settings, checks) | {"unlabelled": unlabelled}, overwrite)
+    make = partial(Attacker, attacks, rows, settings, columns, running.concurrency)
+    attacker, randomized = make(victim), victim.randomized
+    plan = attacker.plan
+    header = _header(victim, rows, plan, settings, checks) | {"unlabelled": unlabelled}
+    header = folder.begin(header, running.overwrite)
     if victim.defense and "defense" not in header:
         victim.defense.reseed(settings.seed)
         header["defense"] = clean_costs(victim, victim.defense, rows)
 
-    for position, name in enumerate(plan.names):
-        earlier = plan.names[:position] if plan.is_suite else []
-        settled = {
-            r["id"] for r in folder.records() if r["attack"] == name or (r["attack"] in earlier and not _stands(r))
-        }
-        if not (waiting := [row for row in rows if row.id not in settled]):
-            continue
-        attack = plan.build(name)
-        header["constraints"][name] = [constraint.name for constraint in attack.constraints]
-        if victim.defense:
-            victim.defense.reseed(settings.seed)
-        with _Stopwatch(folder, header, name) as stopwatch, folder.appending() as save:
-            attack.prepare()
-            for record in _until_victim_fails(track(trials.run(name, attack, waiting), name, len(waiting))):
-                save(record)
-                stopwatch.tick()
+    with ExitStack() as stack:
+        attack_rows = attacker.run
+        if running.ray is not None:
+            reopen = running.reopen
+            spread = stack.enter_context(
+                workers(running.ray, lambda: make(replace(reopen(), randomized=randomized)).job)
+            )
+            attack_rows = partial(run_spread, spread, running.ray, running.concurrency)
+        for position, name in enumerate(plan.names):
+            earlier = plan.names[:position] if plan.is_suite else []
+            records = folder.records()
+            settled = {r["id"] for r in records if r["attack"] == name or (r["attack"] in earlier and not _stands(r))}
+            if not (waiting := [row for row in rows if row.id not in settled]):
+                continue
+            header["constraints"][name] = [constraint.name for constraint in attacker.load(name).constraints]
+            with _Stopwatch(folder, header, name) as stopwatch, folder.appending() as save:
+                for record in _until_victim_fails(track(attack_rows(name, waiting), name, len(waiting))):
+                    save(record)
+                    stopwatch.tick()
     folder.sort(plan.names)
     write_json(folder.header_file, header | {"finished": True})
 

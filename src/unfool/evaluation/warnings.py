@@ -3,6 +3,9 @@
 from collections.abc import Iterator
 from typing import Any
 
+REPLAYED = "saved texts"
+"""The attack of `unfool replay`."""
+
 _NOTABLE_SHARE = 0.1
 _MISLED = {
     "replay": "attacking the undefended model beats attacking this one directly",
@@ -25,6 +28,8 @@ def warnings_for(summary: dict[str, Any], header: dict[str, Any]) -> Iterator[st
     attacks = summary["attacks"]
     if truncated := max(attack["truncated"] for attack in attacks.values()):
         yield f"{truncated} text(s) are longer than the model's window. Words that it never sees were left alone."
+    if REPLAYED in attacks:
+        yield "A replay tries only texts that fooled another model. A new audit will find more."
     for name, attack in attacks.items():
         yield from (f"{name}: {warning}" for warning in _attack_warnings(attack))
 
@@ -39,7 +44,7 @@ def _attack_warnings(attack: dict[str, Any]) -> Iterator[str]:
         yield f"{short} of {attacked} searches ran out of budget, so the accuracy is an upper bound. Raise --budget."
     if empty := reasons.get("nothing_to_edit"):
         yield f"{empty} text(s) had nothing to edit."
-    if attacked > reasons.get("nothing_to_edit", 0) and reasons.get("no_candidates", 0) + (empty or 0) == attacked:
+    if attack["constraints"] and attacked > (empty or 0) and reasons.get("no_candidates", 0) + (empty or 0) == attacked:
         yield "no edit was possible for any text, so it tested nothing. Are the texts English, and long enough?"
     for strategy, meaning in _MISLED.items():
         gained = attack["strategies"].get(strategy, {}).get("broken_where_direct_failed", 0)

@@ -5,6 +5,7 @@ from dataclasses import asdict, replace
 from functools import cached_property, partial
 from pathlib import Path
 from random import Random
+from typing import Any
 
 from unfool.data.formats import read_words
 from unfool.data.rows import Row, sample
@@ -64,8 +65,8 @@ class Build:
             options.method, self._speller, options, suspects=self._recipe.reads_detector
         )
 
-    def save(self, folder: Path) -> Parts:
-        """Returns what the defense is made of."""
+    def save(self, folder: Path, base: dict[str, Any]) -> None:
+        """`base` says how to open the model again, in case it cannot be stored."""
         options, victim = self._options, self._victim
         checked = self._held_out or self._rows
         before = shares_right(victim, checked)
@@ -80,7 +81,7 @@ class Build:
             after = shares_right(assemble(parts), checked, options.seed)
         if network := parts.classifier.network:
             parts = replace(parts, classifier=replace(parts.classifier, network=with_classes(network, victim.labels)))
-        save_hardened(folder, parts)
+        save_hardened(folder, parts, base)
         history = {
             "base_model": victim.name,
             "rows": len(self._rows),
@@ -94,7 +95,6 @@ class Build:
             "left_out": parts.guarding.without,
         }
         write_json(folder / HISTORY, history | asdict(options))
-        return parts
 
     @cached_property
     def _examples(self) -> list[Example]:

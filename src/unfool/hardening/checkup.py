@@ -5,15 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from unfool.data.rows import Columns, Row, sample
+from unfool.data.rows import Row, sample
+from unfool.evaluation.attacker import attack_each
 from unfool.evaluation.defense_cost import seconds_per_text
-from unfool.evaluation.plan import Plan
 from unfool.evaluation.settings import Settings
 from unfool.evaluation.statistics import rate
-from unfool.evaluation.trial import Trials
 from unfool.hardening.options import Hardening
 from unfool.models.classifier import Classifier
-from unfool.progress import track
 
 _ATTACKED_ROWS, _BUDGET = 30, 200
 
@@ -31,8 +29,6 @@ def checkup(model: Classifier, rows: Sequence[Row], right: np.ndarray, options: 
     if not (attacked := sample(rows, usual if options.check_rows is None else options.check_rows, options.seed)):
         return figures
     name, settings = "swift" if model.has_scores else "labelonly", Settings(seed=options.seed, budget=_BUDGET)
-    attack = Plan(name, model, attacked, settings, Columns()).build(name)
-    attack.prepare()
-    records = list(track(Trials(model, settings).run(name, attack, attacked), f"attacking with {name}", len(attacked)))
+    records = attack_each(model, attacked, name, settings)
     figures |= {"attack": name, "attacked": len(attacked), "budget": _BUDGET}
     return figures | rate("accuracy_under_attack", [record["accuracy"] for record in records])

@@ -17,6 +17,7 @@ from unfool.hardening.examples import attack_rows
 from unfool.models.classifier import Classifier
 from unfool.training.detector import ADAPTING, passages, randomly_edited, train_detector
 from unfool.training.fit import Schedule
+from unfool.training.workshop import Workshop
 
 _SCHEDULES = {"ours": Schedule(1, 8e-5, 32, rank=48), "paper": Schedule(5, 3e-5, 16)}
 _EDITS_PER_TEXT, _MOST_RANDOM_EDITS = 3, 20_000
@@ -46,7 +47,8 @@ class DetectorOptions:
 
 
 class DetectorBuild:
-    def __init__(self, base: str, options: DetectorOptions) -> None:
+    def __init__(self, base: str, options: DetectorOptions, workshop: Workshop | None = None) -> None:
+        self._workshop = workshop
         self._options, self._start = options, starting_detector(base, options.seed)
         schedule = _SCHEDULES[options.recipe]
         if options.recipe == "paper":
@@ -72,7 +74,7 @@ class DetectorBuild:
         if count is None:
             count = min(_MOST_RANDOM_EDITS, _EDITS_PER_TEXT * len(clean)) if self._options.recipe == "ours" else 0
         edited = randomly_edited(clean, count, usual_mix(), self._options.seed)
-        return train_detector(start or self._start, [*samples, *edited], self._schedule)
+        return train_detector(start or self._start, [*samples, *edited], self._schedule, self._workshop)
 
     def retrained(self, detector: Detector, samples: list[Sample], victim: Classifier, rows: Sequence[Row]) -> Detector:
         """Each round attacks under the anomaly constraint, and learns from what got through."""

@@ -5,13 +5,16 @@ import importlib.util
 import sys
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from unfool.data.rows import Row, sample
 from unfool.errors import ModelError, UnfoolError
-from unfool.models.classifier import Classifier
-from unfool.models.outputs import OutputReader, as_answers
+from unfool.models.classifier import Classifier, log_probabilities
+from unfool.models.outputs import OutputReader, as_answers, score_of
 from unfool.models.samples import SAMPLE_TEXTS
 from unfool.text.spans import Input
 
@@ -46,10 +49,18 @@ def import_object(reference: str) -> Any:
     return getattr(module, name)
 
 
-def from_function(function: Any, name: str, labels: Sequence[str] | None, rows: Sequence[Row]) -> Classifier:
-    """Wrap a function or a scikit-learn model. Its kind of answer is settled on `rows`, if any."""
+def from_function(
+    function: Any, name: str, labels: Sequence[str] | None, rows: Sequence[Row], for_label: str | None = None
+) -> Classifier:
+    """Wrap a function or a scikit-learn model. Its kind of answer is settled on `rows`, if any.
+
+    With `for_label`, its answers are independent scores, of which that one is read.
+    """
     if hasattr(function, "predict_proba"):
         function, labels = function.predict_proba, labels or [str(label) for label in function.classes_]
+    elif hasattr(function, "decision_function"):
+        function, labels = partial(_from_margins, function), labels or [str(label) for label in function.classes_]
+    scored, labels = labels, (f"not {for_label}", for_label) if for_label else labels
     if not callable(function):
         raise UnfoolError(f"{name} is not a model. Give a function that takes a list of texts.")
 
@@ -59,13 +70,15 @@ def from_function(function: Any, name: str, labels: Sequence[str] | None, rows: 
             part = list(inputs[start : start + _MAX_CALL])
             try:
                 output = function(part)
+            except UnfoolError:
+                raise
             except Exception as error:
                 raise ModelError(
                     f"{name} raised {type(error).__name__}: {error}. "
                     "It must take a list of texts and return one answer for each."
                 ) from error
             answers += as_answers(output, len(part))
-        return answers
+        return [score_of(for_label, one, scored) for one in answers] if for_label else answers
 
     answers = _first_answers(answer, [row.input for row in sample(rows, _SETTLING_ROWS, seed=0)] or SAMPLE_TEXTS)
     read = OutputReader.settle(answers, labels, [row.label for row in rows])
@@ -83,6 +96,10 @@ def from_function(function: Any, name: str, labels: Sequence[str] | None, rows: 
         has_scores=read.kind != "labels",
         randomized=None,
     )
+
+
+def _from_margins(model: Any, texts: list[Input]) -> np.ndarray:
+    return np.exp(log_probabilities(model.decision_function(texts).reshape(len(texts), -1)))
 
 
 def _first_answers(answer: Callable[[Sequence[Input]], list[Any]], inputs: Sequence[Input]) -> list[Any]:

@@ -121,13 +121,21 @@ class Network:
         self.model.save_pretrained(folder)
         self.tokenizer.save_pretrained(folder)
 
-    def tokenize(self, inputs: Sequence[Input]) -> list[Tokens]:
+    def tokenize(self, inputs: Sequence[Input], max_length: int | None = None) -> list[Tokens]:
         if not inputs:
             return []
-        encoded = self.tokenizer(list(inputs), truncation=True, max_length=self.window, return_attention_mask=False)
+        window = min(self.window, max_length or self.window)
+        encoded = self.tokenizer(list(inputs), truncation=True, max_length=window, return_attention_mask=False)
         ids = encoded["input_ids"]
         types = encoded.get("token_type_ids") or [[0] * len(row) for row in ids]
         return list(map(Tokens, ids, types))
+
+    def count_too_long(self, inputs: Sequence[Input], max_length: int | None = None) -> int:
+        """How many of the inputs `tokenize` cuts short."""
+        window = min(self.window, max_length or self.window)
+        suspects = [item for item in inputs if len("".join(item).encode()) > window // 2]
+        encoded = self.tokenizer(suspects, truncation=True, max_length=window + 1)["input_ids"] if suspects else []
+        return sum(len(ids) > window for ids in encoded)
 
     def offsets(self, item: Input) -> list[tuple[int, int, int]]:
         """(position, start, end) of each token that the model sees of the editable field."""

@@ -61,6 +61,15 @@ def as_answers(output: Any, count: int) -> list[Any]:
     return [_plain(answer.tolist() if hasattr(answer, "tolist") else answer) for answer in output]
 
 
+def score_of(label: str, answer: Any, names: Sequence[str] | None) -> float:
+    """One of an answer's independent scores. `names` gives their order, unless they come as a dictionary."""
+    if isinstance(answer, Mapping):
+        names, answer = list(map(str, answer)), list(answer.values())
+    if not isinstance(answer, list | tuple) or (names and len(names) != len(answer)):
+        raise UnfoolError(f"--for-label needs a score for each label, but the model gave {answer!r:.60}.")
+    return float(answer[class_number(label, names or [str(number) for number in range(len(answer))])])
+
+
 def _plain(answer: Any) -> Any:
     """Unwrap the answers of a transformers pipeline: every label with its score, or the best alone."""
     match answer:
@@ -107,6 +116,6 @@ def _distribution(scores: np.ndarray) -> np.ndarray:
     if (off := np.abs(scores.sum(1) - 1)).max() > _SUM_TOLERANCE:
         raise ModelError(
             f"The model gave {scores[off.argmax()].round(3).tolist()}, which do not add up to 1, so they look like "
-            "independent (multi-label) scores. Return only the score of the label that you care about."
+            "independent (multi-label) scores. Name the one that you care about with --for-label."
         )
     return scores

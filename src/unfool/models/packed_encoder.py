@@ -54,12 +54,10 @@ def can_pack(model: Any) -> bool:
 
 
 class _Layer:
-    def __init__(self, parts: tuple[Any, ...], heads: int, dtype: torch.dtype, linear: Callable[..., Any]) -> None:
+    def __init__(self, parts: tuple[Any, ...], heads: int, linear: Callable[..., Any], own: Callable[..., Any]) -> None:
         query, key, value, mix, norm, expand, self._activation, contract, final_norm = parts
         self._heads = heads
-        self._norm, self._final_norm = (
-            copy.deepcopy(one).to(dtype).requires_grad_(False) for one in (norm, final_norm)
-        )
+        self._norm, self._final_norm = own(norm), own(final_norm)
         self._project, self._mix, self._expand, self._contract = map(
             linear, ([query, key, value], [mix], [expand], [contract])
         )
@@ -118,6 +116,7 @@ class PackedEncoder:
         precision: str,
         samples: Mapping[Any, Tensor] | None = None,
         make_linear: Callable[[list[nn.Linear]], nn.Module] | None = None,
+        train_norms: bool = False,
     ) -> None:
         self._model, self._family = model, _FAMILIES[model.config.model_type]
         self._dtype, parts = working_type(precision), attrgetter(*self._family.parts.split())
@@ -125,8 +124,11 @@ class PackedEncoder:
         def linear(layers: list[nn.Linear]) -> nn.Module:
             return fast_linear(layers, precision, (samples or {}).get(layers[0]))
 
+        def norm(layer: nn.Module) -> nn.Module:
+            return layer if train_norms else copy.deepcopy(layer).to(self._dtype).requires_grad_(False)
+
         self._layers = [
-            _Layer(parts(layer), model.config.num_attention_heads, self._dtype, make_linear or linear)
+            _Layer(parts(layer), model.config.num_attention_heads, make_linear or linear, norm)
             for layer in attrgetter(self._family.layers)(model.base_model)
         ]
 

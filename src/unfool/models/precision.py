@@ -12,7 +12,8 @@ PRECISIONS = ("auto", "fp32", "bf16", "int8")
 
 
 def default_device() -> torch.device:
-    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    """Under `accelerate launch`, each process takes a GPU of its own."""
+    return torch.device(f"cuda:{os.environ.get('LOCAL_RANK', 0)}" if torch.cuda.is_available() else "cpu")
 
 
 def limit_kernel_caches() -> None:

@@ -5,7 +5,9 @@ from collections.abc import Sequence
 from functools import cache, partial
 
 import numpy as np
+from torch import nn
 
+from unfool.data.labels import class_number
 from unfool.errors import ModelError, UnfoolError, require_choice
 from unfool.models.accelerated import Accelerated
 from unfool.models.classifier import Classifier, Drafts, log_probabilities, renamed
@@ -25,7 +27,7 @@ def from_network(
     if config.problem_type in ("multi_label_classification", "regression"):
         raise UnfoolError(
             f"{name} gives independent scores ({config.problem_type}), not one choice among classes. "
-            "Wrap it as file.py:function, returning the probability of the one label that you care about."
+            f"Name the one that you care about with --for-label: {', '.join(config.id2label.values())}."
         )
     require_choice("precision", precision, PRECISIONS)
     if precision == "int8" and not supports_int8(network.device):
@@ -50,7 +52,7 @@ def from_network(
     own = tuple(config.id2label[number] for number in range(config.num_labels))
     return Classifier(
         name=name,
-        fingerprint=_fingerprint(network),
+        fingerprint=fingerprint_of(network),
         labels=renamed(own if len(own) > 1 else (f"not {own[0]}", own[0]), labels),
         exact=exact,
         fast=lambda inputs: log_probabilities(accelerated().logits(inputs)),
@@ -63,7 +65,23 @@ def from_network(
     )
 
 
-def _fingerprint(network: Network) -> str:
+def narrowed(network: Network, label: str, names: Sequence[str] | None) -> Network:
+    """A twin of a multi-label network that gives one label's logit alone."""
+    network = network.copy()
+    config = network.model.config
+    names = renamed(tuple(config.id2label[number] for number in range(config.num_labels)), names)
+    if config.problem_type == "single_label_classification":
+        raise UnfoolError("This model chooses one class, so --for-label does not apply. Use --only-class to audit one.")
+    kept = [class_number(label, names)]
+    *_, head = (m for m in network.model.modules() if isinstance(m, nn.Linear) and m.out_features == len(names))
+    for part, weight in list(head.named_parameters()):
+        setattr(head, part, nn.Parameter(weight.detach()[kept]))
+    head.out_features = network.model.num_labels = 1
+    config.id2label, config.label2id, config.problem_type = {0: names[kept[0]]}, {names[kept[0]]: 0}, None
+    return network
+
+
+def fingerprint_of(network: Network) -> str:
     """A hash of the start of every weight, which any training changes."""
     digest = hashlib.sha256()
     for weight in network.model.parameters():

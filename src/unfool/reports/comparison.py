@@ -26,6 +26,8 @@ def compare(runs: Mapping[str, RunFolder], title: str = "Comparison") -> Table:
     if any("right_or_flagged" in summary for summary in summaries):
         rows.append(["Right or flagged", *(percent(summary, "right_or_flagged") for summary in summaries)])
 
+    if len(runs) == 1:
+        return Table(title, ["", *runs], rows)
     results = [row_results(folder.records()) for folder in runs.values()]
     tests = []
     for header, result in zip(headers[1:], results[1:], strict=True):

@@ -18,7 +18,11 @@ def say(message: str, style: str = "") -> None:
 
 def print_table(table: wording.Table) -> None:
     drawn = RichTable(
-        title=table.title, title_justify="left", box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True
+        title=RichText(reveal(table.title), "italic"),
+        title_justify="left",
+        box=box.SIMPLE_HEAD,
+        pad_edge=False,
+        collapse_padding=True,
     )
     for position, name in enumerate(table.columns):
         drawn.add_column(RichText(reveal(name)), justify="right" if position else "left", overflow="fold")
@@ -40,13 +44,14 @@ def print_examples(folder: RunFolder, each: int) -> None:
         Console(soft_wrap=True).print(line)
 
 
-def print_audit(folder: RunFolder, summary: wording.Figures) -> None:
+def print_audit(folder: RunFolder | None, summary: wording.Figures) -> None:
     for table in wording.tables(summary):
         print_table(table)
-    print_examples(folder, each=max(1, 4 // len(summary["attacks"])))
+    if folder:
+        print_examples(folder, each=max(1, 4 // len(summary["attacks"])))
     say(f"\n{wording.verdict(summary)}", "bold")
     for note in wording.defense_notes(summary):
         say(note)
     for warning in summary["warnings"]:
         say(f"Warning: {warning}", "yellow")
-    say(f"Brackets hold 95% intervals. Report: {folder.report_file}")
+    say("Brackets hold 95% intervals." + (f" Report: {folder.report_file}" if folder else ""))

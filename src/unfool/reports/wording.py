@@ -39,6 +39,35 @@ def verdict(summary: Figures) -> str:
     )
 
 
+def headline(summary: Figures, header: Figures) -> str:
+    clean, left = summary["clean_accuracy"], summary["accuracy_under_attack"]
+    if not header["finished"] or header["constant"] or not clean:
+        return "This run gives no verdict."
+    if any(attack["outcomes"].get("error", 0) > attack["rows"] / 10 for attack in summary["attacks"].values()):
+        return "Many rows ended in errors, so this run gives no clear verdict."
+    if not any(attack["outcomes"].get("broken") for attack in summary["attacks"].values()):
+        return "These attacks did not fool the model."
+    lost = 1 - left / clean
+    extent = "easy to fool" if lost >= 0.5 else "often fooled" if lost >= 0.15 else "seldom fooled"
+    return f"The model is {extent}: attacks undid {max(lost, 0.01):.0%} of its right answers."
+
+
+def next_steps(summary: Figures, header: Figures) -> Iterator[str]:
+    if not header["finished"]:
+        yield "Finish the run, by giving the same command again."
+    if not any(attack["outcomes"].get("broken") for attack in summary["attacks"].values()):
+        yield "Try harder before you trust this: more rows, and `--attack swift --attack charmer --attack padding`."
+    else:
+        yield "Read twenty examples, and see whether a person would still give each its first label."
+        if "defense" in summary:
+            yield "Send flagged answers to a person, and limit how often one sender may try."
+        elif list(summary["classes"]) == ["wrong", "right"]:
+            yield "Train on noisier questions, and against distractors: `unfool train qa MODEL DATA --distractors 0.5`."
+        else:
+            yield "Harden the model, then audit it on these rows: `unfool harden MODEL TRAINING_DATA --out hardened`."
+    yield "Keep this folder, and test each new model against it: `unfool replay NEW_MODEL FOLDER --fail-under 0.6`."
+
+
 def defense_notes(summary: Figures) -> Iterator[str]:
     if "resubmission" in summary:
         yield f"Lost if the same text may be sent 10 times: {percent(summary, 'resubmission')}."
@@ -102,16 +131,17 @@ def tables(summary: Figures) -> list[Table]:
     return [table for table in found if table.rows]
 
 
+def shortened(text: str) -> str:
+    return reveal(text if len(text) < 3 * _CONTEXT else f"{text[:_CONTEXT]} […] {text[-_CONTEXT:]}")
+
+
 def marked(record: Figures) -> Iterator[tuple[str, str]]:
     """An adversarial text as (kind, text) pieces, where kind is kept, old or new. Nothing stays invisible."""
     original = record["original"]
     edits = tuple((Span(start, end, original[start:end]), new) for start, end, new in record["edits"])
     for old, new in Text(original, None, (), edits).pieces():
         if new is None:
-            yield (
-                "kept",
-                reveal(old if len(old) < 3 * _CONTEXT else f"{old[:_CONTEXT]} […] {old[-_CONTEXT:]}"),
-            )
+            yield "kept", shortened(old)
         else:
             yield from _differences(old, new) if " " in old else [("old", reveal(old)), ("new", reveal(new))]
 

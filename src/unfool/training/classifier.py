@@ -36,6 +36,13 @@ def new_classifier(base: str, names: Sequence[str], seed: int) -> Network:
     return network
 
 
+def without_head(classifier: Network, base: str) -> Network:
+    """The trained encoder, in the shape that AutoModel gives the one that it came from."""
+    encoder = Network.load_to_train(base, "AutoModel", seed=0)
+    encoder.model.load_state_dict(classifier.model.base_model.state_dict(), strict=False)  # RoBERTa's lacks a pooler
+    return encoder
+
+
 def fit_classifier(
     network: Network, inputs: Sequence[Input], labels: Sequence[int], schedule: Schedule, title: str, workshop: Workshop
 ) -> Network:
@@ -44,4 +51,4 @@ def fit_classifier(
     def loss(logits: torch.Tensor, indices: list[int]) -> torch.Tensor:
         return torch.nn.functional.cross_entropy(two_sided(logits), wanted[indices], reduction="sum")
 
-    return fit(network, network.tokenize(inputs), loss, schedule, title, workshop)
+    return fit(network, network.tokenize(inputs, schedule.max_length), loss, schedule, title, workshop)

@@ -18,6 +18,7 @@ from unfool.training.learners import LowRank, learner_for
 from unfool.training.workshop import Workshop
 
 CHECKPOINT_EVERY = 60  # seconds
+_SHORTEST_WINDOW = 16
 _SORTED_TOGETHER = 50  # batches; within so many, texts are sorted by length to spare padding
 _TOKENS_AT_ONCE = 4096  # on a processor; a larger batch is worked through in parts
 _LOW_RANK_STEP = 10  # low-rank factors start from nothing, and need steps so many times as large
@@ -37,11 +38,15 @@ class Schedule:
     rank: int | None = None
     """Of the change to each matrix. None trains every weight, as do encoders outside the BERT family."""
     seed: int = 0
+    max_length: int | None = None
+    """In tokens. None is the network's whole window, or for question answering 384."""
 
     def __post_init__(self) -> None:
         for name in ("epochs", "learning_rate", "batch_size"):
             if not getattr(self, name) > 0:
                 raise UnfoolError(f"--{name.replace('_', '-')} is {getattr(self, name)}; it must be above 0.")
+        if self.max_length is not None and self.max_length < _SHORTEST_WINDOW:
+            raise UnfoolError(f"--max-length is {self.max_length}; it must be {_SHORTEST_WINDOW} tokens or more.")
 
 
 def _batches(lengths: Sequence[int], schedule: Schedule) -> list[list[int]]:
@@ -85,8 +90,8 @@ def teach(
         weights = [weight for weight in learner.parameters() if weight.requires_grad]
         optimizer = _optimizer(weights)
         peak = schedule.learning_rate * (_LOW_RANK_STEP if isinstance(learner, LowRank) else 1)
-        name = f"{len(workshop.losses)}-{title}"
-        losses = workshop.losses[title] = workshop.restore(name, weights, optimizer)
+        name = f"{title} {len(workshop.losses) + 1}" if workshop.losses else title
+        losses = workshop.losses[name] = workshop.restore(name, weights, optimizer)
         batches, saved_at = _batches(lengths, schedule), time.monotonic()
         cap = _TOKENS_AT_ONCE if on_cpu else network.token_cap
         for step in track(range(len(losses), len(batches)), title, len(batches), done=len(losses)):
@@ -102,16 +107,18 @@ def teach(
             if accelerator.num_processes > 1:  # once a step, however many passes each process made
                 for weight in (weight for weight in weights if weight.grad is not None):
                     weight.grad = accelerator.reduce(weight.grad, "sum")
+                total = accelerator.reduce(total, "sum")
             torch.nn.utils.clip_grad_norm_(weights, 1.0)
             for group in optimizer.param_groups:
                 group["lr"] = peak * _share_of_peak(step, len(batches))
             optimizer.step()
             optimizer.zero_grad()
-            losses.append(float(total) / len(batch))
+            losses.append(float(total) / len(batches[step]))
             due = time.monotonic() > saved_at + CHECKPOINT_EVERY or len(losses) == len(batches)
             if due and accelerator.is_main_process:
-                workshop.save(name, weights, optimizer, title)
+                workshop.save(name, weights, optimizer)
                 saved_at = time.monotonic()
+    accelerator.wait_for_everyone()
     learner.finish()
     return network
 

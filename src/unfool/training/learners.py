@@ -17,14 +17,17 @@ class Learner(nn.Module):
 
     def __init__(self, network: Network) -> None:
         super().__init__()
-        self._network = network
-        self._per_token = type(network.model).__name__.endswith("ForTokenClassification")
+        self._network, kind = network, type(network.model).__name__
+        heads = {"ForTokenClassification": "classifier", "ForQuestionAnswering": "qa_outputs"}
+        self._token_head = next((getattr(network.model, heads[end]) for end in heads if kind.endswith(end)), None)
 
     def finish(self) -> None:
         """Leave what was learnt in the network's own weights."""
 
 
 class WholeModel(Learner):
+    """Any architecture, through its own forward pass."""
+
     def __init__(self, network: Network) -> None:
         super().__init__(network)
         self.model = network.model.float().train()
@@ -32,11 +35,38 @@ class WholeModel(Learner):
     def forward(self, texts: Sequence[Tokens]) -> Tensor:
         batch, device = self._network.pad(texts), self._network.device
         with torch.autocast(device.type, torch.bfloat16, supports_bf16(device)):
-            logits: Tensor = self.model(**batch).logits.float()
-        return logits[batch["attention_mask"].bool()] if self._per_token else logits
+            if self._token_head is None:
+                return self.model(**batch).logits.float()
+            states = self.model.base_model(**batch).last_hidden_state
+            return self._token_head(states[batch["attention_mask"].bool()]).float()
 
     def finish(self) -> None:
         self.model.eval()
+
+
+class _Unpadded(Learner):
+    """The BERT family on packed tokens, with no dropout."""
+
+    _encoder: PackedEncoder
+
+    def forward(self, texts: Sequence[Tokens]) -> Tensor:
+        batch = pack([[text] for text in texts], self._network.device)
+        return self._token_head(self._encoder.states(batch)) if self._token_head else self._encoder.logits(batch)
+
+
+class WholeUnpadded(_Unpadded):
+    def __init__(self, network: Network) -> None:
+        super().__init__(network)
+        self.model = network.model
+
+        def joined(layers: list[nn.Linear]) -> Any:
+            def product(rows: Tensor) -> Tensor:
+                weight = torch.cat([layer.weight.to(rows.dtype) for layer in layers])
+                return nn.functional.linear(rows, weight, torch.cat([layer.bias for layer in layers]).to(rows.dtype))
+
+            return product
+
+        self._encoder = PackedEncoder(self.model, float_precision(network.device), None, joined, train_norms=True)
 
 
 class _AddProduct(torch.autograd.Function):
@@ -75,8 +105,8 @@ class _Addition(nn.Module):
             layer.weight.addmm_(up, self.down)
 
 
-class LowRank(Learner):
-    """Runs on packed tokens with frozen weights, which takes well under half of the time."""
+class LowRank(_Unpadded):
+    """Frozen weights need no gradient, which spares a third of the work."""
 
     def __init__(self, network: Network, rank: int) -> None:
         super().__init__(network)
@@ -90,12 +120,6 @@ class LowRank(Learner):
         model.base_model.requires_grad_(False)
         self._encoder = PackedEncoder(model, precision, make_linear=add)
 
-    def forward(self, texts: Sequence[Tokens]) -> Tensor:
-        batch = pack([[text] for text in texts], self._network.device)
-        if self._per_token:
-            return self._network.model.classifier(self._encoder.states(batch))
-        return self._encoder.logits(batch)
-
     def finish(self) -> None:
         for addition in self.additions:
             addition.merge()  # type: ignore[operator]
@@ -103,4 +127,8 @@ class LowRank(Learner):
 
 
 def learner_for(network: Network, rank: int | None) -> Learner:
-    return LowRank(network, rank) if rank and can_pack(network.model) else WholeModel(network)
+    if not can_pack(network.model):
+        return WholeModel(network)
+    if rank:
+        return LowRank(network, rank)
+    return WholeUnpadded(network) if network.device.type == "cpu" else WholeModel(network)

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -13,20 +14,25 @@ from safetensors.torch import save_file
 
 
 class Workshop:
-    """With no folder, nothing is kept."""
+    """Until it takes up a job in a `shed`, nothing is kept."""
 
-    def __init__(self, folder: Path | None = None) -> None:
-        self.folder = folder
+    def __init__(self, shed: Path | None = None) -> None:
+        self._shed = shed
+        self.folder: Path | None = None
         self.losses: dict[str, list[float]] = {}
-        """For each training, by its title: the mean loss of each step."""
+        """For each training in turn: the mean loss of each step."""
 
-    def save(self, name: str, weights: Sequence[torch.Tensor], optimizer: torch.optim.Optimizer, title: str) -> None:
+    def take_up(self, *job: object) -> None:
+        """Only a job that the same values describe will find its checkpoints."""
+        self.folder = self._shed and self._shed / hashlib.sha256(ascii(job).encode()).hexdigest()[:16]
+
+    def save(self, name: str, weights: Sequence[torch.Tensor], optimizer: torch.optim.Optimizer) -> None:
         if self.folder:
             tensors = {f"{number}.weight": weight.detach() for number, weight in enumerate(weights)}
             for number, weight in enumerate(weights):
                 tensors |= {f"{number}.{key}": value for key, value in optimizer.state.get(weight, {}).items()}
             self.folder.mkdir(parents=True, exist_ok=True)
-            save_file(tensors, self.folder / "new", {"losses": json.dumps(self.losses[title])})
+            save_file(tensors, self.folder / "new", {"losses": json.dumps(self.losses[name])})
             (self.folder / "new").replace(self.folder / f"{name}.safetensors")
 
     def restore(self, name: str, weights: Sequence[torch.Tensor], optimizer: torch.optim.Optimizer) -> list[float]:
@@ -45,8 +51,14 @@ class Workshop:
 
 
 @contextmanager
-def workshop_for(out: Path, *job: object) -> Iterator[Workshop]:
-    """A workshop beside `out` for the job that these values describe. It is cleared away once a job succeeds."""
+def workshop_for(out: Path) -> Iterator[Workshop]:
+    """A workshop beside `out`. It is cleared away once a job succeeds."""
     shed = out.resolve().with_name(f".{out.resolve().name}.unfinished")
-    yield Workshop(shed / hashlib.sha256(ascii(job).encode()).hexdigest()[:16])
-    shutil.rmtree(shed, ignore_errors=True)
+    yield Workshop(shed)
+    if leads():
+        shutil.rmtree(shed, ignore_errors=True)
+
+
+def leads() -> bool:
+    """Of the processes that `accelerate launch` starts, only the first writes anything."""
+    return os.environ.get("RANK", "0") == "0"
