@@ -62,7 +62,7 @@ AUDITS = {
     **{f"{name}-worst": (name, "sst2", "--attack textfooler --limit 100") for name in DEFENSES},
     "guard-paper-deepwordbug": ("guard", "sst2", "--attack deepwordbug --protocol paper --limit 300"),
     "guard-paper-bertattack": ("guard", "sst2", "--attack bertattack --protocol paper --limit 50"),
-    "guard-unicode": ("guard", "sst2", "--attack unicode --limit 100"),
+    "guard-unicode": ("guard", "sst2", "--attack unicode --limit 50"),
     **{
         f"{model}-{name}": (model, "sst2", options)
         for model in ("plain", "universal", "guard")

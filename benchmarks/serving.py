@@ -45,10 +45,11 @@ async def client(port, texts, seconds, statuses):
 async def load(name, port, texts, clients):
     seconds, statuses, waiting, start = [], [], iter(texts), time.perf_counter()
     await asyncio.gather(*(client(port, waiting, seconds, statuses) for _ in range(clients)))
+    failed = len(texts) - statuses.count("200")
     median, slowest = 1000 * np.percentile(seconds, [50, 99])
     print(
         f"{name}, {clients} client(s): {len(texts) / (time.perf_counter() - start):.0f} a second, "
-        f"median {median:.0f} ms, 99th percentile {slowest:.0f} ms, {len(texts) - statuses.count('200')} of {len(texts):,} failed",
+        f"median {median:.0f} ms, 99th percentile {slowest:.0f} ms, {failed} of {len(texts):,} failed",
         flush=True,
     )
 

@@ -66,13 +66,13 @@ def test_the_paraphrase_step_trains_the_whole_encoder_and_drops_the_head(archite
 
 
 def test_scrambles_swap_roles_and_paraphrases_swap_list_items():
-    sentence = "Later Anna and Boris flew to Lima."
+    sentence = "Then Anna Roy and Boris flew to Lima."
     made = {
         (pair[pair[0] == sentence], label)
         for seed in range(40)
         for pair, label in scrambled_pairs(sentence, Random(seed))
     }
-    assert {("Later Boris and Anna flew to Lima.", 1), ("Later Anna and Lima flew to Boris.", 0)} <= made
+    assert {("Then Boris and Anna Roy flew to Lima.", 1), ("Then Anna Roy and Lima flew to Boris.", 0)} <= made
     assert all(("to Lima" in text) == label for text, label in made)
 
 

@@ -10,7 +10,7 @@ from unfool.defenses.parts import Parts
 from unfool.defenses.reader import STEPS, Reader
 from unfool.models.classifier import Classifier, log_probabilities
 from unfool.models.scheduler import Remembering, each_once
-from unfool.text.spans import Input, Text
+from unfool.text.spans import Input, Text, editable_field
 from unfool.text.verbatim import free_words
 from unfool.text.vocabulary import is_content_word, normal_form
 
@@ -51,6 +51,7 @@ def guard(parts: Parts) -> Classifier:
         if voting:
             scans = parts.detector.scan(repaired, fast)
             flagged = np.array([scan.anomaly for scan in scans]) >= parts.detector.tuning.threshold
+            flagged |= [bool(read.origins.numbers_for_words(editable_field(item))) for item in repaired]
             if len(doubted := np.flatnonzero(flagged | (margins(scores) < settled.unsure_below))):
                 drawn = classify([draw for at in doubted for draw in ballots(repaired[at], scans[at])], fast)
                 scores[doubted] = log_probabilities(drawn.reshape(len(doubted), votes, -1).mean(1))

@@ -108,4 +108,4 @@ def _statement(words: list[str], asking: int, answer: str) -> list[str]:
     elif main < len(rest):
         forms = (rest[main] + ending for ending in _DO[auxiliary])
         rest[main] = next((form for form in forms if usual_part(form)), rest[main])
-    return [*before, *rest, "" if rest[-1] in PREPOSITIONS else lead, answer, *asked_for]
+    return [*before, *rest, "" if PREPOSITIONS & {rest[-1], answer.split()[0].lower()} else lead, answer, *asked_for]

@@ -2,10 +2,13 @@
 
 from collections.abc import Mapping
 from functools import lru_cache
-from math import exp, log
+from math import exp, inf, log
 from random import Random
 
+import regex
+
 from unfool.edits.synonyms import related_words
+from unfool.text.disguise import readings_of
 from unfool.text.grammar import neighbours
 from unfool.text.lexicon import lexicon
 from unfool.text.spans import Span, Text
@@ -13,6 +16,10 @@ from unfool.text.spelling import Speller
 from unfool.text.usage import usage
 from unfool.text.vocabulary import is_content_word, match_case, normal_form
 
+_LONE_NUMBER = regex.compile(
+    r"(?<=^|(?:(?P<before>[\p{L}']+)|[^\d\s])? )[013457]{1,6}(?=$|[.,!?]?(?: |$))(?= (?P<after>\p{L}+)|)"
+)
+_NUMBER = -10.5  # log-share of a given short number
 _CANDIDATES = 12
 _SURE = 1.0  # log-odds from which a repair replaces a word
 _CLOSE = 1.5  # log-odds for a synonym that embeddings also find close
@@ -57,9 +64,23 @@ class Origins:
                     edits[word] = match_case(best, word.text)
         return edits
 
+    def numbers_for_words(self, text: str) -> dict[Span, tuple[float, str]]:
+        """Numbers that spell an everyday word, as 15 does `is`, each with the log-odds that it is that word."""
+        found = {}
+        for number in _LONE_NUMBER.finditer(text):
+            before, after = (normal_form(number[side] or "") for side in ("before", "after"))
+            words = (word for word in readings_of(number[0]) if len(word) > 1 or word in "ai")
+            readings = [(self._speller.listed_share(word), word) for word in words]
+            fitting = [(share + usage().fit(before, word, after), word) for share, word in readings]
+            odds, word = max(fitting, default=(-inf, ""))
+            if odds > _NUMBER - _SURE:
+                found[Span(*number.span(), number[0])] = odds - _NUMBER, word
+        return found
+
     def draws(self, text: Text, suspicions: Mapping[int, float], count: int, rng: Random) -> list[Text]:
         """Random guesses at the untouched text. `suspicions` has log-odds for the words that may change, by index."""
-        drawn = {}
+        numbers = self.numbers_for_words(text.original).items()
+        drawn = {span: rng.choices([span.text, word], [1, exp(odds)], k=count) for span, (odds, word) in numbers}
         for index, suspicion in suspicions.items():
             word, found = text.words[index], [*self._in_context(text, index, slips=True), (_UNKNOWN_ORIGIN, "")]
             options = [word.text, *(match_case(old, word.text) for _, old in found)]

@@ -15,26 +15,38 @@ from unfool.text.vocabulary import is_content_word, match_case
 _SENTENCE = regex.compile(r"\S.*?(?:(?<=\w\w ?)[.!?](?=\s|<)|$)", regex.MULTILINE)
 _OPENING = regex.compile(r"((?i:in|on|at|after|before|during|since|by|for) [^,]{3,40}?) ?, (.{10,}?)( ?[.!]?)")
 _CLOSING = regex.compile(r"(.{15,}) ((?:in|on|at|after|before|during|since) [^,]{3,30}?)( ?[.!]?)")
-_LISTED = regex.compile(r"(?: ?, \w+)*(?: ?,| ?,? and| ?,? or) (?:the |an? )?")
+_LISTED = regex.compile(r"(?: ?, \w+)*(?: ?,? and| ?,? or) (?:the |an? )?")
+_RELATING = regex.compile(r"(?<!, )\b(?!and\b|or\b|the\b|an?\b)\p{Ll}")  # more than a list has between its items
 _WORDS = range(5, 61)
 _REWORDED = 0.3  # of both kinds of pair, so that a new word gives nothing away
 
 
+def _phrases(text: Text) -> dict[Span, str]:
+    """Content words with their parts of speech. A name, or a run of nouns, is one phrase."""
+    found: list[tuple[int, int, str]] = []
+    for at, word in enumerate(text.words):
+        joins = bool(found) and text.original[found[-1][1] : word.start] == " "
+        opens_name = word.text[0].isupper() and at + 1 < len(text.words) and is_name(text, at + 1)
+        if is_content_word(word.text):
+            kind = "name" if is_name(text, at) or opens_name else part_of_speech(text, word)
+            start = found.pop()[0] if joins and found[-1][2] == kind in ("name", "n") else word.start
+            found.append((start, word.end, kind))
+    return {Span(start, end, text.original[start:end]): kind for start, end, kind in found if kind}
+
+
 def _swaps(text: Text) -> Iterator[tuple[Span, Span, bool]]:
-    """Two words of one kind, and whether they are items of a list, whose order means nothing."""
-    kinds = {
-        word: "name" if is_name(text, at) else part_of_speech(text, word)
-        for at, word in enumerate(text.words)
-        if is_content_word(word.text)
-    }
+    """Two phrases of one kind, and whether they are items of a list, whose order means nothing."""
+    kinds = _phrases(text)
     for one, other in combinations(kinds, 2):
         between, related = text.original[one.end : other.start], {one.text.lower(), *related_words(one.text)}
-        if kinds[one] == kinds[other] != "" and between != " " and other.text.lower() not in related:
+        if kinds[one] == kinds[other] and between != " " and other.text.lower() not in related:
             yield one, other, bool(_LISTED.fullmatch(between))
 
 
 def _swapped(text: Text, one: Span, other: Span) -> str:
-    edits = {one: match_case(other.text.lower(), one.text), other: match_case(one.text.lower(), other.text)}
+    edits = {one: other.text, other: one.text}
+    if one.text[0].isupper() and other.text.islower():  # it opens the sentence
+        edits = {one: match_case(other.text, one.text), other: one.text.lower()}
     return with_articles_mended(text, edits).string
 
 
@@ -58,7 +70,8 @@ def scrambled_pairs(passage: str, rng: Random) -> Iterator[tuple[tuple[str, str]
             continue
         swaps = list(_swaps(text))
         harmless = [_swapped(text, one, other) for one, other, listed in swaps if listed]
-        harmful = [_swapped(text, one, other) for one, other, listed in swaps if not listed]
+        apart = ((one, other) for one, other, _ in swaps if _RELATING.search(sentence, one.end, other.start))
+        harmful = [_swapped(text, one, other) for one, other in apart]
         if not harmful or not (harmless or _phrase_moved(sentence) != sentence):
             continue
         for label, options in enumerate((harmful, harmless or [sentence])):

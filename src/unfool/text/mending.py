@@ -12,12 +12,13 @@ from unfool.text.disguise import readings_of, typed_disguise_of
 from unfool.text.lexicon import lexicon
 from unfool.text.spelling import Speller
 from unfool.text.usage import usage
-from unfool.text.vocabulary import is_stop_word, match_case
+from unfool.text.vocabulary import match_case
 
 _ALONE = r"(?<![\w'’@#$/.\-])"
 _SPACED = regex.compile(rf"{_ALONE}[A-Za-z](?: (?:['’\-] )?[A-Za-z](?![\w'’]))+")
 _DOTTED = regex.compile(rf"{_ALONE}[A-Za-z]([.\-_*])[A-Za-z](?:\1[A-Za-z]){{2,}}(?!\w)")
 _SYMBOLIC = regex.compile(r"(?<![\w@#$/]|\d[.,:])[A-Za-z\d$]+(?:[*@$#!|+]{1,6}[A-Za-z\d]+)*\$*(?![\w@/]|[.,:]\d)")
+_TYPED_ENDING = regex.compile(r"(?<=[nN]['’])7\b|(?<=[A-Za-z]['’])(?:5|[rv]3)\b")
 _BROKEN = regex.compile(rf"{_ALONE}([A-Za-z]+)([\d!?.,'\-:;()&$*/])([A-Za-z]+)(?![\w'’/(=]|\.\w)")
 _PARTED = regex.compile(rf"{_ALONE}([A-Za-z]+) (?=([A-Za-z]+)(?![\w'’]))")
 _MIXED_CASE = regex.compile(r"\b[A-Za-z]*[a-z][A-Z]+[a-z]+[A-Z][A-Za-z]*\b")
@@ -28,7 +29,7 @@ _LONGEST_WORD, _LONGEST_RUN = 24, 5000
 _STRAY = -9.0  # log-probability of one given stray sign in a word
 _SIGN_BETWEEN = {" ": 0.0, "-": -2.0}  # the same between two words; other signs get the figure below
 _OTHER_SIGN = -7.0
-_EVERYDAY = -10.0  # log-share
+_EVERYDAY, _COMMONEST = -10.0, -7.5  # log-shares
 
 
 class Mender:
@@ -67,6 +68,7 @@ class Mender:
 
     def _without_symbols(self, text: str) -> str:
         """Where most words are typed with digits, so are those that look like numbers."""
+        text = _TYPED_ENDING.sub(lambda ending: readings_of(ending[0])[0], text)
         words = _SYMBOLIC.findall(text)
         if all(map(str.isalpha, words)):
             return text
@@ -83,8 +85,9 @@ class Mender:
         share = self._speller.listed_share(reading)
         if throughout:
             plain = reading if reading.isalpha() and (share > _EVERYDAY or not word.isdigit()) else None
-        elif _MEASURE.fullmatch(word) or len(word) < 3:  # 8am, 70s, mp3 or ps4, unless it spells an everyday word
-            plain = reading if share > _EVERYDAY and (len(word) > 2 or is_stop_word(reading)) else None
+        elif _MEASURE.fullmatch(word) or len(word) < 3:  # 8am, 70s, mp3 or ps4, unless it clearly spells a word
+            usual = share > (_EVERYDAY if len(word) > 2 else _COMMONEST)
+            plain = reading if usual or (len(word) > 3 and lexicon().parts_of_speech(reading)) else None
         else:
             plain = reading if share > -inf else typed_disguise_of(word.lower())
         return match_case(plain, word) if plain else word
@@ -92,7 +95,7 @@ class Mender:
     def _divided(self, run: str) -> str:
         """Spaced letters, divided into the likeliest words (Viterbi 1967)."""
         letters = run.replace(" ", "")
-        if len(letters) > _LONGEST_RUN or (len(letters) == 2 and not is_stop_word(letters)):
+        if len(letters) > _LONGEST_RUN or (len(letters) == 2 and self._share(letters.lower()) < _COMMONEST):
             return run
         lower = letters.lower().replace("’", "'")
         best: list[tuple[float, int]] = [(0.0, 0)]  # for each length: its log-probability, and its last word's start
