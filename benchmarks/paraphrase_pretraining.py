@@ -24,7 +24,7 @@ from unfool.reports.losses import plot_losses
 from unfool.reports.scores import difference
 from unfool.reports.wording import percent
 
-MINILM = "sentence-transformers/all-MiniLM-L6-v2"
+MINILM = "cross-encoder/ms-marco-MiniLM-L6-v2"
 
 
 class Scale(NamedTuple):
@@ -65,7 +65,12 @@ def file(args, name):
 def paws_encoder(args, scale, seed):
     if not (out := args.out / f"paws-{seed}").exists():
         data, held_out = file(args, "paws/train"), file(args, "paws/heldout")
-        score = train_paraphrase(scale.encoder, [data], out, held_out, learning_rate=scale.learning_rate, seed=seed)
+        options = {
+            "learning_rate": scale.learning_rate,
+            "recipe": "paper" if args.scale == "paper" else "ours",
+            "seed": seed,
+        }
+        score = train_paraphrase(scale.encoder, [data], out, held_out, **options)
         (out / "score.json").write_text(json.dumps(score))
     return str(out)
 

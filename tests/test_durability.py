@@ -10,6 +10,8 @@ from pathlib import Path
 import pytest
 from toys import Recording, keyword_model, records, reviews
 
+from unfool.api.models import predict
+
 VICTIM = """
 import os, resource, signal
 from toys import keyword_model
@@ -39,3 +41,21 @@ def test_finished_rows_survive(fate, tmp_path):
     assert 5 < len(saved) < 30 and list(map(json.loads, saved)) == whole[: len(saved)]
     assert records(victim, reviews(30), tmp_path / "run", "deepwordbug") == whole
     assert whole[0]["adversarial"] not in victim.texts
+
+
+def test_predictions_go_on_after_a_stop_and_a_torn_line(tmp_path):
+    texts, out = [f"dull film {number}" for number in range(1200)], tmp_path / "answers.jsonl"
+
+    def interrupted(asked):
+        if texts[1100] in asked and stopping:
+            raise KeyboardInterrupt
+        return keyword_model(asked)
+
+    stopping, model = True, Recording(interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        predict(model, texts, out)
+    (partial,) = tmp_path.iterdir()
+    partial.write_text(partial.read_text() + '{"id": 10')
+    stopping, model.calls = False, []
+    assert predict(model, texts, out) == 1200 and len(model.texts) < 250 and list(tmp_path.iterdir()) == [out]
+    assert [json.loads(line)["text"] for line in out.read_text().splitlines()] == texts

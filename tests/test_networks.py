@@ -3,6 +3,7 @@ import pytest
 import torch
 import transformers
 from conftest import save_tiny
+from toys import keyword_model, rows
 
 import unfool
 from unfool.models.network import fill_batches
@@ -106,3 +107,11 @@ def test_one_label_of_a_multi_label_pipeline(tmp_path, family):
     expected = {one["label"]: one["score"] for one in pipeline(["a dull film"])[0]}
     assert len(expected) == 3 and model(["a dull film"])[0, 1] == pytest.approx(expected["toxic"], abs=1e-4)
     assert model.labels == ("not toxic", "toxic") and model.gradients
+
+
+def test_offline_a_missing_model_is_named_and_a_folder_stands_in(tiny_encoder, monkeypatch):
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+    options = {"model": keyword_model, "data": rows("a dull film"), "attack": "textfooler"}
+    with pytest.raises(unfool.UnfoolError, match="hf download owner/not-cached"):
+        unfool.audit(sentence_encoder="owner/not-cached", **options)
+    assert unfool.audit(sentence_encoder=tiny_encoder, **options).summary["examples"] == 1

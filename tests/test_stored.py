@@ -8,6 +8,8 @@ import pytest
 
 import unfool
 from unfool.api.auditing import report
+from unfool.defenses.folder import load_parts
+from unfool.defenses.parts import Guarding
 
 STORED = Path(__file__).parent / "stored"
 
@@ -16,6 +18,13 @@ def test_hardened_format_1():
     model, texts = unfool.load(STORED / "hardened-1"), ["The film was really dull"]
     assert model.labels == ("negative", "positive") and model.defense.threshold == pytest.approx(0.4757, abs=1e-4)
     assert model(texts)[0].tolist() == pytest.approx([0.997, 0.003], abs=2e-3)
+
+
+def test_hardened_format_2():
+    model = unfool.load(STORED / "hardened-2")
+    assert model.defense.name == "guard" and model.defense.threshold == pytest.approx(0.4757, abs=1e-4)
+    assert model.defense.inner(["It is a lovley story"])[0].tolist() == pytest.approx([0.005, 0.995], abs=2e-3)
+    assert load_parts(STORED / "hardened-2").guarding == Guarding(pytest.approx(5.237, abs=1e-3), 0, [], ["flim"])
 
 
 def test_detector_format_1():

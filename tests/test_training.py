@@ -61,7 +61,7 @@ def test_the_paraphrase_step_trains_the_whole_encoder_and_drops_the_head(archite
     assert all(
         not before[name].equal(after[name]) for name in before if name.endswith("weight") and "pooler" not in name
     )
-    assert len(json.loads((tmp_path / "out" / "loss.json").read_text())["training"]) == 3
+    assert len(json.loads((tmp_path / "out" / "loss.json").read_text())["training"]) == 2
     assert (tmp_path / "out" / "loss.png").read_bytes().startswith(b"\x89PNG")
 
 

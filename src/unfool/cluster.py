@@ -4,6 +4,7 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from pickle import PicklingError
 from typing import Any
 
 from unfool.errors import UnfoolError, require_extra
@@ -50,7 +51,10 @@ def workers(count: int, make: Callable[[], Callable[[Any], Any]]) -> Iterator[Sp
         threads = min(threads, int(min(filter(None, (node["Resources"].get("CPU") for node in ray.nodes())))))
         hire: Any = ray.remote(max_restarts=_RESTARTS, max_task_retries=_RESTARTS)(_Worker)
         hire = hire.options(num_cpus=0, num_gpus=gpu_share, scheduling_strategy="SPREAD")
-        team = [hire.remote(make, threads) for _ in range(count)]
+        try:
+            team = [hire.remote(make, threads) for _ in range(count)]
+        except (TypeError, RuntimeError, PicklingError) as error:
+            raise UnfoolError("This model cannot be sent to the workers. Give its name or path instead.") from error
         yield lambda jobs: _in_order(team, jobs)
     except ray.exceptions.RayTaskError as error:
         raise (error.cause if isinstance(error.cause, UnfoolError) else error) from None

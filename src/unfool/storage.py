@@ -1,10 +1,12 @@
 """Writing files and folders so that a failure never leaves half of one behind."""
 
+import hashlib
 import json
 import shutil
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from itertools import takewhile
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -65,7 +67,37 @@ def write_json_lines(path: Path, records: Iterable[Any]) -> int:
     count = 0
     with whole_file(path) as file:
         for count, record in enumerate(records, 1):  # noqa: B007
-            file.write(json.dumps(record, default=str) + "\n")
+            file.write(json.dumps(record) + "\n")
+    return count
+
+
+def digest(values: Iterable[object]) -> str:
+    """A short name for the values, which any change to them changes."""
+    hashed = hashlib.sha256()
+    for value in values:
+        hashed.update(ascii(value).encode())
+    return hashed.hexdigest()[:16]
+
+
+def write_resumably(path: Path, job: str, records_after: Callable[[int], Iterable[Any]]) -> int:
+    """Write JSON Lines, and return their number. Until all are done they wait in a file that the same job takes up."""
+    if path.is_dir():
+        raise UnfoolError(f"{path} is a folder. Give the name of a file to write.")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial, count, size = path.with_name(f"{path.name}.{job}.unfinished"), 0, 0
+    with partial.open("a", encoding="ascii", newline="", buffering=1) as file, partial.open("rb") as earlier:
+        for line in takewhile(lambda line: line.endswith(b"\n"), earlier):
+            count, size = count + 1, size + len(line)
+        file.truncate(size)
+        try:
+            for record in records_after(count):
+                file.write(json.dumps(record, default=str) + "\n")
+                count += 1
+        except BaseException:
+            if not count:
+                partial.unlink()
+            raise
+    partial.replace(path)
     return count
 
 

@@ -14,7 +14,7 @@ from unfool.api.arguments import Place, columns_of, options_of
 from unfool.api.models import Opening, calls_endpoint, open_answerer, open_model
 from unfool.attacks.attack import Attack
 from unfool.attacks.probe import Probe
-from unfool.data.labels import label_key, match_labels
+from unfool.data.labels import class_number, label_key, match_labels
 from unfool.data.questions import read_questions
 from unfool.data.rows import Data, read_rows
 from unfool.errors import UnfoolError
@@ -28,7 +28,7 @@ from unfool.evaluation.warnings import REPLAYED
 from unfool.models.answering import answers_questions
 from unfool.models.scheduler import DEFAULT_WINDOW, Steps
 from unfool.reports.html import write_report
-from unfool.storage import write_json
+from unfool.storage import digest, write_json
 from unfool.text.spans import Input, Span, Text, as_input
 
 
@@ -94,14 +94,18 @@ def replay(model: Any, run: Place, out: Place | None = None, **options: Any) -> 
         edits = ({Span(a, b, text.original[a:b]): new for a, b, new in one} for one in found[text.input])
         yield from probe.attempt([text.replace_all(one) for one in edits])
 
-    goal = {name: settings[name] for name in ("only_class", "target", "threshold", "threshold_class")}
+    names, goal = settings["labels"], {"threshold": settings["threshold"]}
+    if settings["threshold"] and settings["threshold_class"] is None and settings["only_class"] is None:
+        settings["threshold_class"] = names[1]
+    for role in ("only_class", "target", "threshold_class"):  # by name, since this model's order may differ
+        goal[role] = None if settings[role] is None else names[class_number(settings[role], names)]
     victim = open_model(model, Opening.taken_from(options))
     if set(map(label_key, victim.labels)) != set(map(label_key, settings["labels"])):
         raise UnfoolError(
             f"The saved run's classes are {', '.join(settings['labels'])}, and the model's are "
             f"{', '.join(victim.labels)}. Give the run's names in the model's order, with --labels."
         )
-    attack = {REPLAYED: Attack(None, search, (), budget=10_000, needs_scores=False)}
+    attack = {f"{REPLAYED} {digest(found.items())[:6]}": Attack(None, search, (), budget=10_000, needs_scores=False)}
     return audit(victim, [rows[row] for row in sorted(rows)], out, attack, strategy="direct", **goal | options)
 
 

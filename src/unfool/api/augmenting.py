@@ -14,7 +14,7 @@ from unfool.edits.distractors import Distractors
 from unfool.edits.scrambles import scrambled_pairs
 from unfool.errors import UnfoolError, require_choice
 from unfool.progress import track
-from unfool.storage import write_json_lines
+from unfool.storage import digest, write_resumably
 from unfool.text.spans import editable_field
 from unfool.text.spelling import general_speller
 
@@ -38,18 +38,23 @@ def augment(
             barren += not records
             yield from records
 
-    with (open_questions if method == "distractor" else open_table)(data, columns) as table:
+    def records(done: int) -> Iterator[Record]:
+        """The quick methods start over, and skip what is written."""
+        start = done // copies if method in METHODS else 0
         if method == "distractor":
             made = _distracted(table, list(questions_of(table, columns)), copies, rng)
         elif method == "scramble":
             made = (_scrambled(editable_field(row.input), copies, rng) for row, _ in table)
         else:
-            made = _randomized(table, Randomizer(method, general_speller(), helpers), copies, rng)
-        return write_json_lines(out, counted(track(made, method, table.count))), barren
+            made = _randomized(table, start, Randomizer(method, general_speller(), helpers), copies, rng)
+        return islice(counted(track(made, method, table.count, start)), done - start * copies, None)
+
+    with (open_questions if method == "distractor" else open_table)(data, columns) as table:
+        return write_resumably(out, digest([table.fingerprint(), method, copies, seed, helpers]), records), barren
 
 
-def _randomized(table: Table, randomize: Randomizer, copies: int, rng: Random) -> Iterator[list[Record]]:
-    for chunk in table.chunks(max(1, _CHUNK // copies)):
+def _randomized(table: Table, start: int, randomize: Randomizer, copies: int, rng: Random) -> Iterator[list[Record]]:
+    for chunk in table.chunks(max(1, _CHUNK // copies), start):
         drawn = iter(randomize([row.input for row, _ in chunk for _ in range(copies)], rng))
         for _, record in chunk:
             yield [table.with_text(record, editable_field(copy)) for copy in islice(drawn, copies)]

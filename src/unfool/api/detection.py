@@ -1,5 +1,6 @@
 """Finding tampered texts."""
 
+import json
 from collections.abc import Iterator
 from functools import cache, partial
 from itertools import chain
@@ -19,8 +20,9 @@ from unfool.defenses.detector_folder import GENERAL, load_detector
 from unfool.errors import UnfoolError
 from unfool.models.network import Network
 from unfool.models.precision import default_device
+from unfool.models.transformer import fingerprint_of
 from unfool.progress import track
-from unfool.storage import whole_folder, write_json_lines
+from unfool.storage import digest, whole_folder, write_resumably
 from unfool.text.spans import editable_field
 
 _CHUNK = 512
@@ -60,10 +62,12 @@ def _answers(detector: Detector, rows: list[Row]) -> list[dict[str, Any]]:
     return [{"id": row.id, "text": editable_field(row.input)} | finding for row, finding in found]
 
 
-def _detections(detector: Detector, table: Table, ray: int | None = None) -> Iterator[dict[str, Any]]:
-    chunks = ([row for row, _ in chunk] for chunk in table.chunks(_CHUNK))
+def _detections(detector: Detector, table: Table, ray: int | None = None, done: int = 0) -> Iterator[dict[str, Any]]:
+    chunks = ([row for row, _ in chunk] for chunk in table.chunks(_CHUNK, done))
     if ray is None:
-        yield from track(chain.from_iterable(_answers(detector, rows) for rows in chunks), "scanning", table.count)
+        yield from track(
+            chain.from_iterable(_answers(detector, rows) for rows in chunks), "scanning", table.count, done
+        )
         return
     if detector.victim:
         raise UnfoolError("--ray does not go with --victim. Drop one of them.")
@@ -72,7 +76,7 @@ def _detections(detector: Detector, table: Table, ray: int | None = None) -> Ite
     with workers(
         ray, lambda: partial(_answers, Detector(Network(model.to(default_device()), tokenizer), tuning))
     ) as spread:
-        yield from track(chain.from_iterable(spread(chunks)), "scanning", table.count)
+        yield from track(chain.from_iterable(spread(chunks)), "scanning", table.count, done)
 
 
 def detect(
@@ -93,16 +97,12 @@ def detect(
 
 def detect_into(data: Data, out: Path, detector: Detector, columns: Columns, ray: int | None = None) -> tuple[int, int]:
     """Stream the answers to a JSON Lines file. Returns the numbers of rows and of flagged rows."""
-    flagged = 0
-
-    def counted(rows: Iterator[dict[str, Any]]) -> Iterator[dict[str, Any]]:
-        nonlocal flagged
-        for row in rows:
-            flagged += row["flagged"]
-            yield row
-
     with open_table(data, columns) as table:
-        return write_json_lines(out, counted(_detections(detector, table, ray))), flagged
+        victim = detector.victim and detector.victim.fingerprint
+        job = digest([table.fingerprint(), fingerprint_of(detector.network), detector.tuning, victim])
+        count = write_resumably(out, job, partial(_detections, detector, table, ray))
+    with out.open("rb") as lines:
+        return count, sum(json.loads(line)["flagged"] for line in lines)
 
 
 def score_detector(

@@ -47,4 +47,4 @@ def harden(
         return open_model(out, Opening())
     if isinstance(model, str | PathLike) and reference in (str(model), str(Path(model).resolve())):
         trust(reference)
-    return open_model(out, replace(opening, base=model, labels=None))
+    return open_model(out, replace(opening, base=model, labels=None), rows)

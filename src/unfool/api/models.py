@@ -20,7 +20,7 @@ from unfool.models.endpoint import Endpoint, is_url
 from unfool.models.function import from_function, import_object, names_python_object
 from unfool.models.network import Network
 from unfool.models.transformer import CLASSIFIER, from_network, narrowed
-from unfool.storage import write_json_lines
+from unfool.storage import digest, write_resumably
 
 
 @dataclass(frozen=True)
@@ -66,9 +66,13 @@ def open_model(model: Any, opening: Opening, rows: Sequence[Row] = ()) -> Classi
         return _from_object(import_object(name), name, opening, rows)
     if is_hardened(Path(name)):
         return _from_hardened(Path(name), opening, rows)
-    if answers_questions(name):
-        raise UnfoolError(f"{name} answers questions. Of the commands, only `evaluate` and `audit` take such a model.")
-    return _from_network(Network.load(name, CLASSIFIER), name, opening)
+    try:
+        network = Network.load(name, CLASSIFIER)
+    except UnfoolError as error:
+        if error.__cause__ is None and answers_questions(name):  # it loaded, but has no classifier's head
+            raise UnfoolError(f"{name} answers questions. Only `evaluate` and `audit` take such a model.") from None
+        raise
+    return _from_network(network, name, opening)
 
 
 def open_answerer(model: Any, max_length: int | None = None) -> Answerer:
@@ -107,4 +111,6 @@ def _from_hardened(folder: Path, opening: Opening, rows: Sequence[Row]) -> Class
 def predict(model: Any, data: Data, out: Place, *, overwrite: bool = False, **options: Any) -> int:
     """Write the model's answer for each row as JSON Lines, and return their number."""
     rows, out = read_rows(data, columns_of(options), labelled=False), output_file(out, overwrite, data)
-    return write_json_lines(out, predictions(open_model(model, options_of(Opening, options), rows), rows))
+    classifier = open_model(model, options_of(Opening, options), rows)
+    job = classifier.fingerprint, classifier.labels, classifier.name, rows
+    return write_resumably(out, digest(job), lambda done: predictions(classifier, rows[done:]))

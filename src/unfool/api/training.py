@@ -7,6 +7,8 @@ from random import Random
 from tempfile import TemporaryDirectory
 from typing import Any
 
+import numpy as np
+
 from unfool.api.arguments import Place, columns_of, options_of
 from unfool.api.models import Opening, open_model
 from unfool.data.detection import has_both_kinds, read_samples
@@ -16,7 +18,7 @@ from unfool.data.rows import Columns, Data, Row, read_rows, set_aside
 from unfool.defenses import detector_folder
 from unfool.edits.distractors import Distractors
 from unfool.edits.scrambles import scrambled_pairs
-from unfool.errors import UnfoolError
+from unfool.errors import UnfoolError, require_choice
 from unfool.evaluation.answers import answer_scores
 from unfool.evaluation.predictions import clean_accuracy
 from unfool.evaluation.scoring import figures_of
@@ -25,13 +27,13 @@ from unfool.models.answering import ANSWERER, Answerer
 from unfool.models.network import Network
 from unfool.models.transformer import fingerprint_of, from_network
 from unfool.storage import whole_folder, write_json
+from unfool.training import paraphrase
 from unfool.training.answering import fit_answerer
-from unfool.training.classifier import fit_classifier, new_classifier, without_head
+from unfool.training.classifier import fit_classifier, new_classifier
 from unfool.training.fit import Schedule
 from unfool.training.workshop import Workshop, leads, workshop_for
 
 _WEIGHTS = "model.safetensors"
-_PARAPHRASE_CLASSES = ("different", "paraphrase")
 _MOST_HELD_OUT = 500
 _ANYWHERE = 0.5  # of distractors; were all at the end, the model would only learn to skip the last sentence
 
@@ -46,16 +48,6 @@ def _training_into(out: Place, overwrite: bool, marker: str) -> Iterator[tuple[P
         yield Path(place), workshop
         write_json(Path(place) / "loss.json", workshop.losses)
         plot_losses(Path(place) / "loss.png", workshop.losses)
-
-
-def _fitted(
-    network: Network, training: Sequence[Row], held_out: Sequence[Row], schedule: Schedule, workshop: Workshop
-) -> tuple[Network, dict[str, Any]]:
-    workshop.take_up(fingerprint_of(network), training, schedule)
-    inputs, classes = [row.input for row in training], [row.label for row in training]
-    network = fit_classifier(network, inputs, classes, schedule, "training", workshop)
-    counts = {"trained_on": len(training), "truncated": network.count_too_long(inputs, schedule.max_length)}
-    return network, counts | clean_accuracy(from_network(network, "the new model"), held_out)
 
 
 def train_classifier(
@@ -77,11 +69,22 @@ def train_classifier(
     with _training_into(out, overwrite, _WEIGHTS) as (folder, workshop):
         network = new_classifier(model, labels or class_names(row.label for row in rows), schedule.seed)
         names = from_network(network, model).labels
-        network, score = _fitted(
-            network, *split_labelled(rows, validation, columns, names, schedule.seed), schedule, workshop
-        )
+        training, held_out = split_labelled(rows, validation, columns, names, schedule.seed)
+        workshop.take_up(fingerprint_of(network), training, schedule)
+        inputs, classes = [row.input for row in training], [row.label for row in training]
+        network = fit_classifier(network, inputs, classes, schedule, "training", workshop)
         network.save(folder)
-        return score | {"unlabelled": len(rows) - len(match_labels(rows, names))}
+        return _counts(network, training, schedule) | {
+            "unlabelled": len(rows) - len(match_labels(rows, names)),
+            **clean_accuracy(from_network(network, str(out)), held_out),
+        }
+
+
+def _counts(network: Network, rows: Sequence[Row], schedule: Schedule) -> dict[str, Any]:
+    return {
+        "trained_on": len(rows),
+        "truncated": network.count_too_long([row.input for row in rows], schedule.max_length),
+    }
 
 
 def _paraphrase_pairs(data: Data, columns: Columns, rng: Random) -> tuple[list[Row], int]:
@@ -91,7 +94,7 @@ def _paraphrase_pairs(data: Data, columns: Columns, rng: Random) -> tuple[list[R
     """
     rows = read_rows(data, columns, labelled=False)
     if not isinstance(rows[0].input, str):
-        return (pairs := match_labels(rows, _PARAPHRASE_CLASSES)), len(rows) - len(pairs)
+        return (pairs := match_labels(rows, paraphrase.CLASSES)), len(rows) - len(pairs)
     made = [[Row(-1 - row.id, *pair) for pair in scrambled_pairs(str(row.input), rng)] for row in rows]
     return [pair for pairs in made for pair in pairs], made.count([])
 
@@ -102,12 +105,14 @@ def train_paraphrase(
     out: Place,
     validation: Data | None = None,
     *,
+    recipe: str = "ours",
     overwrite: bool = False,
     **options: Any,
 ) -> dict[str, Any]:
-    """Teach an encoder to tell paraphrases from scrambles (Li et al., section 3.1), and save it with no head."""
+    """Teach an encoder to tell paraphrases from scrambles, and save it with no head."""
+    require_choice("recipe", recipe, ("ours", "paper"))
     columns = columns_of(options)
-    schedule = options_of(Schedule, {"epochs": 3} | options)
+    schedule = options_of(Schedule, options)
     rng = Random(schedule.seed)
     found = [_paraphrase_pairs(source, columns, rng) for source in data]
     if len({row.label for pairs, _ in found for row in pairs}) < 2:
@@ -120,10 +125,13 @@ def train_paraphrase(
     else:
         held_out, _ = _paraphrase_pairs(validation, columns, rng)
     with _training_into(out, overwrite, _WEIGHTS) as (folder, workshop):
-        network = new_classifier(model, _PARAPHRASE_CLASSES, schedule.seed)
-        network, score = _fitted(network, training, held_out, schedule, workshop)
-        without_head(network, model).save(folder)
-        return score | {"unusable": sum(count for _, count in found)}
+        network = paraphrase.new_comparer(model, schedule.seed)
+        workshop.take_up(fingerprint_of(network), training, schedule, recipe)
+        network = paraphrase.fit_comparer(network, training, schedule, recipe == "ours", workshop)
+        paraphrase.without_head(network, model).save(folder)
+        right = np.array(paraphrase.compares_right(network, held_out, recipe == "ours"))
+        unusable = sum(count for _, count in found)
+        return _counts(network, training, schedule) | {"unusable": unusable} | figures_of({"accuracy": right})
 
 
 def train_qa(

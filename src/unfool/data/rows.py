@@ -1,7 +1,6 @@
 """Records to rows: choosing the columns, and sampling."""
 
 import random
-from collections import deque
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import islice
@@ -12,6 +11,7 @@ from typing import Any, NamedTuple, TypeVar
 from unfool.data.formats import column_key, open_records
 from unfool.data.sources import Record, held_records, hub_data, names_hub_data
 from unfool.errors import UnfoolError
+from unfool.storage import digest
 
 Data = str | PathLike[str] | Iterable[Mapping[str, Any] | str]
 T = TypeVar("T")
@@ -87,10 +87,12 @@ class Table:
             *premise, text = (as_text(cells[key], self.source, number) for key in wanted)
             yield Row(number, (premise[0], text) if premise else text, cells.get(self._label)), record
 
-    def chunks(self, size: int) -> Iterator[list[tuple[Row, Record]]]:
-        """Every row is checked before the first chunk, so a bad one costs no work."""
-        deque(self, maxlen=0)
-        rows = iter(self)
+    def fingerprint(self) -> str:
+        """This also checks every row, so that a bad one costs no work."""
+        return digest(self)
+
+    def chunks(self, size: int, start: int = 0) -> Iterator[list[tuple[Row, Record]]]:
+        rows = islice(self, start, None)
         return iter(lambda: list(islice(rows, size)), [])
 
 

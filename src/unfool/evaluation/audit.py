@@ -1,6 +1,5 @@
 """An audit: attacks over rows, saved as they finish."""
 
-import hashlib
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, suppress
@@ -27,7 +26,7 @@ from unfool.evaluation.trial import Record
 from unfool.models.classifier import Classifier
 from unfool.models.draws import answers_vary
 from unfool.progress import track
-from unfool.storage import write_json
+from unfool.storage import digest, write_json
 from unfool.text.lexicon import lexicon
 from unfool.text.spans import Input, Text
 
@@ -161,9 +160,6 @@ def _header(
     victim: Classifier, rows: Sequence[Row], plan: Plan, settings: Settings, checks: list[Input]
 ) -> dict[str, Any]:
     lexicon()  # loading, here and in the check for a constant model, stays out of the attacks' time
-    data = hashlib.sha256()
-    for row in rows:
-        data.update(ascii(tuple(row)).encode())
     return {
         "unfool": version("unfool"),
         "model": victim.name,
@@ -174,7 +170,7 @@ def _header(
             "labels": victim.labels,
             "precision": victim.precision,
             "model_fingerprint": victim.name if victim.randomized and not victim.defense else victim.fingerprint,
-            "data_fingerprint": data.hexdigest()[:16],
+            "data_fingerprint": digest(map(tuple, rows)),
         },
         "randomized": victim.randomized,
         "constant": _looks_constant(victim, checks, rows),

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 REPLAYED = "saved texts"
-"""The attack of `unfool replay`."""
+"""How the name of `unfool replay`'s attack starts."""
 
 _NOTABLE_SHARE = 0.1
 _MISLED = {
@@ -28,7 +28,7 @@ def warnings_for(summary: dict[str, Any], header: dict[str, Any]) -> Iterator[st
     attacks = summary["attacks"]
     if truncated := max(attack["truncated"] for attack in attacks.values()):
         yield f"{truncated} text(s) are longer than the model's window. Words that it never sees were left alone."
-    if REPLAYED in attacks:
+    if any(name.startswith(REPLAYED) for name in attacks):
         yield "A replay tries only texts that fooled another model. A new audit will find more."
     for name, attack in attacks.items():
         yield from (f"{name}: {warning}" for warning in _attack_warnings(attack))

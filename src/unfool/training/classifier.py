@@ -36,13 +36,6 @@ def new_classifier(base: str, names: Sequence[str], seed: int) -> Network:
     return network
 
 
-def without_head(classifier: Network, base: str) -> Network:
-    """The trained encoder, in the shape that AutoModel gives the one that it came from."""
-    encoder = Network.load_to_train(base, "AutoModel", seed=0)
-    encoder.model.load_state_dict(classifier.model.base_model.state_dict(), strict=False)  # RoBERTa's lacks a pooler
-    return encoder
-
-
 def fit_classifier(
     network: Network, inputs: Sequence[Input], labels: Sequence[int], schedule: Schedule, title: str, workshop: Workshop
 ) -> Network:

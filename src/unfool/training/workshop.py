@@ -1,6 +1,5 @@
 """Where a long job keeps its checkpoints, so that it can be stopped and taken up again."""
 
-import hashlib
 import json
 import os
 import shutil
@@ -11,6 +10,8 @@ from pathlib import Path
 import torch
 from safetensors import safe_open
 from safetensors.torch import save_file
+
+from unfool.storage import digest
 
 
 class Workshop:
@@ -24,7 +25,7 @@ class Workshop:
 
     def take_up(self, *job: object) -> None:
         """Only a job that the same values describe will find its checkpoints."""
-        self.folder = self._shed and self._shed / hashlib.sha256(ascii(job).encode()).hexdigest()[:16]
+        self.folder = self._shed and self._shed / digest(job)
 
     def save(self, name: str, weights: Sequence[torch.Tensor], optimizer: torch.optim.Optimizer) -> None:
         if self.folder:
