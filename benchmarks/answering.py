@@ -18,8 +18,8 @@ def main():
     parser.add_argument("--shared", type=Path, required=True, help="the folder that holds data/")
     parser.add_argument("--out", type=Path, default=Path("runs/answering"))
     parser.add_argument("--only", nargs="+", choices=["scorer", "distractors"], default=["scorer", "distractors"])
-    parser.add_argument("--rows", type=int, default=2400, help="to train on")
-    parser.add_argument("--limit", type=int, default=1200, help="test rows, for the distractors")
+    parser.add_argument("--rows", type=int, default=2000, help="to train on")
+    parser.add_argument("--limit", type=int, default=1000, help="test rows, for the distractors")
     args = parser.parse_args()
     data = args.shared / "data"
     tests = [data / "squad/dev.jsonl.gz", data / "squad_adversarial/addsent.jsonl.gz"]

@@ -1,6 +1,6 @@
-"""Time guard on clean texts, and audit it with each of its parts left out in turn.
+"""Time guard, try it on IMDB, and audit it with each of its parts left out in turn.
 
-It needs the guard that robustness.py builds. Finished audits are not done again.
+It needs `guard` and `swift-imdb` from robustness.py. Finished audits are not done again.
 """
 
 import argparse
@@ -10,10 +10,11 @@ from pathlib import Path
 
 import unfool
 from unfool.cli.demo import MODEL
-from unfool.data.rows import read_rows
+from unfool.data.rows import Row, read_rows
 from unfool.defenses.folder import as_served, load_parts
 from unfool.defenses.guard import PARTS, guard
-from unfool.evaluation.predictions import predictions, shares_right
+from unfool.evaluation.predictions import clean_accuracy, predictions, shares_right
+from unfool.evaluation.run_folder import RunFolder
 from unfool.models.samples import SAMPLE_TEXTS
 from unfool.reports.wording import percent
 
@@ -33,6 +34,14 @@ def print_times(folder, rows):
         print(f"{name}: {1000 * (time.perf_counter() - start) / len(rows):.2f} ms a text", flush=True)
 
 
+def print_transfer(folder, run):
+    """The texts that another audit found, as they are. An attacker who adapts to guard would do better."""
+    records, model = list(RunFolder(run).records()), unfool.load(folder)
+    for name, field in [("clean", "original"), ("under its attack", "adversarial")]:
+        rows = [Row(one["id"], one[field] or one["original"], one["label"]) for one in records]
+        print(f"guard on {run.name}, {name}: {percent(clean_accuracy(model, rows), 'accuracy')}", flush=True)
+
+
 def without(parts, part):
     classifier = as_served(unfool.load(MODEL)) if part == "training" else parts.classifier
     return guard(replace(parts, classifier=classifier, guarding=replace(parts.guarding, without=[part])))
@@ -42,8 +51,8 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--shared", type=Path, required=True, help="the folder that holds data/")
     parser.add_argument("--out", type=Path, default=Path("runs/robustness"))
-    parser.add_argument("--only", nargs="+", default=["time", "nothing", *PARTS])
-    parser.add_argument("--rows", type=int, default=40)
+    parser.add_argument("--only", nargs="+", default=["time", "imdb", "nothing", *PARTS])
+    parser.add_argument("--rows", type=int, default=30)
     parser.add_argument("--budget", type=int, default=60)
     args = parser.parse_args()
     data = args.shared / "data" / "sst2" / "validation.jsonl.gz"
@@ -51,6 +60,9 @@ def main():
     for part in args.only:
         if part == "time":
             print_times(args.out / "guard", read_rows(data.with_name("test.jsonl.gz"))[:1000])
+            continue
+        if part == "imdb":
+            print_transfer(args.out / "guard", args.out / "swift-imdb")
             continue
         model, options = without(parts, part), {"limit": args.rows, "budget": args.budget}
         summary = unfool.audit(model, data, args.out / f"guard-without-{part}", "swift", **options).summary

@@ -38,7 +38,7 @@ class Scale(NamedTuple):
 
 
 SCALES = {
-    "quick": Scale(MINILM, 1, 1, {"squad": 4000, "snli": 10_000, "imdb": 1500}, 600, 1e-4, 128),
+    "quick": Scale(MINILM, 1, 1, {"squad": 2500, "snli": 8000, "imdb": 1200}, 400, 1e-4, 128),
     "small": Scale(MINILM, 3, 2, {"imdb": 5000}, 4000, 1e-4, 256),
     "paper": Scale("google-bert/bert-base-uncased", 3, 2, {}, None, 3e-5, 512),
 }

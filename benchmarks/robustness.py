@@ -37,7 +37,7 @@ DEFENSES = {
 # hardened on 2,000 of its rows.
 TRAINED = {
     "spam": ("distilbert/distilbert-base-uncased", "sms_spam"),
-    "nli": ("sentence-transformers/all-MiniLM-L6-v2", "snli"),
+    "nli": ("cross-encoder/ms-marco-MiniLM-L6-v2", "snli"),
 }
 WORST_CASES = {
     "deepwordbug": "--attack deepwordbug --limit 100",
@@ -73,7 +73,6 @@ AUDITS = {
         for model in ("spam", "spam-guard")
     },
     **{f"{model}-swift": (model, "snli", "--attack swift --budget 50 --limit 100") for model in ("nli", "nli-guard")},
-    **{f"{model}-imdb": (model, "imdb", "--attack swift --budget 100 --limit 10") for model in ("plain", "guard")},
 }
 
 

@@ -16,7 +16,7 @@ def test_two_models_are_compared_row_by_row_and_by_category():
     def cheerful(texts):
         return [{"negative": 0.1, "positive": 0.9}] * len(texts)
 
-    (found,) = unfool.evaluate(keyword_model, [data], against=cheerful)
+    (found,) = unfool.evaluate(keyword_model, data, against=cheerful)
     assert (found["examples"], found["accuracy"], found["against"]["accuracy"], found["unlabelled"]) == (40, 1, 0.5, 1)
     assert found["difference"]["accuracy"]["p_value"] == pytest.approx(2 / 2**20)
     gaps = {name: part["difference"]["accuracy"] for name, part in found["categories"].items()}

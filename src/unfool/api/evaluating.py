@@ -1,6 +1,6 @@
 """Scoring models on rows that nobody attacks, and checking an entailment model's logic."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from os import PathLike, fspath
 from typing import Any
 
@@ -24,7 +24,7 @@ Figures = dict[str, Any]
 
 def evaluate(
     model: Any,
-    data: Place | Sequence[Data],
+    data: Data | Sequence[Data],
     out: Place | None = None,
     *,
     against: Any = None,
@@ -36,7 +36,8 @@ def evaluate(
     **options: Any,
 ) -> list[Figures]:
     """The model's figures on each data set; with another to hold it `against`, also their paired difference."""
-    sources: Sequence[Data] = [data] if isinstance(data, str | PathLike) else data
+    several = isinstance(data, list | tuple) and data and not isinstance(data[0], Mapping)
+    sources: Any = data if several else [data]
     columns, settings, opening = columns_of(options), Settings(limit, seed=seed), options_of(Opening, options)
     file = output_file(out, overwrite, *sources) if out else None
     models = [model] if against is None else [model, against]

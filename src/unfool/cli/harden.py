@@ -31,10 +31,10 @@ def harden(
         str | None, Option(help=f"How universal and randomize edit: {options.METHODS}", show_default="synonyms")
     ] = None,
     attack: Annotated[
-        list[str] | None, Option(help="Attacks to learn from.", show_default="deepwordbug, textfooler")
+        list[str] | None, Option(help="Attacks to learn from.", show_default="deepwordbug, textfooler; none for guard")
     ] = None,
     attack_rows: Annotated[
-        int | None, Option(help="Rows to attack, in all.", show_default="0 for guard, 1,000 for advtrain, else 200")
+        int | None, Option(help="Rows to attack, in all.", show_default="200; 1,000 for advtrain")
     ] = None,
     detector: Annotated[str | None, Option(help="A detector or encoder to start from.", show_default="general")] = None,
     false_alarms: options.FalseAlarms = None,

@@ -1,9 +1,9 @@
 """guard's repair: a text as its writer most likely meant it."""
 
 from collections.abc import Collection
-from functools import lru_cache
 
 from unfool.edits.origins import Origins
+from unfool.text.caching import word_cache
 from unfool.text.folding import fold
 from unfool.text.mending import Mender
 from unfool.text.spans import Input, Text, as_input, editable_field, premise_of
@@ -19,7 +19,7 @@ class Reader:
     def __init__(self, speller: Speller, without: Collection[str] = ()) -> None:
         self._speller, self._mender, self.origins = speller, Mender(speller), Origins(speller)
         self._folds, self._spells, self._restores = (step not in without for step in STEPS)
-        self._remembered = lru_cache(maxsize=1024)(self._read)
+        self._remembered = word_cache(4096, longest=5000)(self._read)
 
     def __call__(self, item: Input) -> Input:
         return as_input(self._remembered(editable_field(item)), premise_of(item))

@@ -1,13 +1,13 @@
 """Undoing edits: what a word is likely to have replaced, if it was tampered with."""
 
 from collections.abc import Mapping
-from functools import lru_cache
 from math import exp, inf, log
 from random import Random
 
 import regex
 
 from unfool.edits.synonyms import related_words
+from unfool.text.caching import word_cache
 from unfool.text.disguise import readings_of
 from unfool.text.grammar import neighbours
 from unfool.text.lexicon import lexicon
@@ -31,7 +31,7 @@ class Origins:
 
     def __init__(self, speller: Speller) -> None:
         self._speller = speller
-        self._of = lru_cache(maxsize=100_000)(self._find)
+        self._of = word_cache(100_000)(self._find)
 
     def _find(self, word: str, slips: bool) -> list[tuple[float, str]]:
         """Each after its log-odds against the word as it stands."""

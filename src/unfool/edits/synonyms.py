@@ -1,7 +1,6 @@
 """Words of like meaning: from WordNet, from embeddings, or from the user's own table."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from functools import lru_cache
 from itertools import islice
 from math import inf
 from pathlib import Path
@@ -10,6 +9,7 @@ from random import Random
 from unfool.data.formats import column_key, read_records
 from unfool.edits.source import Source
 from unfool.errors import UnfoolError
+from unfool.text.caching import word_cache
 from unfool.text.grammar import is_name, neighbours, with_articles_mended
 from unfool.text.lexicon import lexicon
 from unfool.text.spans import Span, Text
@@ -66,7 +66,7 @@ def nearest_words(table: NeighbourTable | None, limit: int) -> Source:
     return lambda text, word, rng: usable(lexicon().nearest_to(word.text), word)[:limit]
 
 
-@lru_cache(maxsize=200_000)
+@word_cache(200_000)
 def readable_synonyms(word: str, wide: bool = False) -> dict[str, list[str]]:
     """By part of speech: synonyms in the word's usual sense, and for a rare word close ones that are commoner.
 
@@ -110,7 +110,7 @@ def substitute_at_random(text: Text, rng: Random) -> Text:
     return with_articles_mended(text, edits or dict(islice(_offers(text, rng, wide=True), 1)))
 
 
-@lru_cache(maxsize=200_000)
+@word_cache(200_000)
 def _best_synonyms(word: str, part: str) -> list[str]:
     """Those that read well, or else the close ones, or else a few familiar ones of any sense."""
     table, shares = lexicon(), usage().log_shares

@@ -119,7 +119,8 @@ class Build:
         if (self._recipe.reads_detector and "voting" not in options.without) or not find_detector(options.detector):
             clean = passages(detector, sample(self._texts, _EDITED_PASSAGES, options.seed))
             samples = randomly_edited(clean, min(_EDITED_PASSAGES, len(clean)), usual_mix(), options.seed)
-            if options.attack_rows or (self._victim.network and options.defense != "guard"):
+            asked_for = options.attack_rows or options.attack != Hardening.attack
+            if asked_for or (self._victim.network and options.defense != "guard"):
                 samples += [one for example in self._examples for one in example.samples]
             detector = train_detector(detector, samples, replace(ADAPTING, seed=options.seed), self._workshop)
         if not self._can_calibrate:

@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from os import PathLike
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import transformers
 
 from unfool.errors import UnfoolError
+from unfool.models.function import names_python_object
 from unfool.models.network import Network, to_numpy
 from unfool.models.packing import Tokens
 from unfool.models.precision import float_precision
@@ -31,7 +31,7 @@ class Answer(NamedTuple):
 
 def answers_questions(model: object) -> bool:
     """Whether this names a transformers model for question answering."""
-    if not isinstance(model, str | PathLike) or ":" in Path(model).name or "://" in str(model):
+    if not isinstance(model, str | PathLike) or names_python_object(str(model)) or "://" in str(model):
         return False
     with suppress(OSError, ValueError):
         config, _ = transformers.PreTrainedConfig.get_config_dict(model)

@@ -2,11 +2,12 @@
 
 import unicodedata
 from collections.abc import Iterator
-from functools import cache, lru_cache
+from functools import cache
 from itertools import islice, product
 
 import regex
 
+from unfool.text.caching import word_cache
 from unfool.text.spans import Span
 from unfool.text.unicode import LOOK_ALIKES
 from unfool.text.usage import usage
@@ -108,7 +109,7 @@ def readings_of(word: str) -> list[str]:
     return list(map("".join, islice(product(*choices), _MAX_READINGS)))
 
 
-@lru_cache(maxsize=50_000)
+@word_cache(50_000)
 def typed_disguise_of(word: str) -> str | None:
     """The word that a lower-case spelling hides behind digits, symbols, stars, accents or repeated letters."""
     if word in usage().log_shares or not 2 < len(word) <= _MAX_LENGTH or not any(map(str.isalpha, word)):

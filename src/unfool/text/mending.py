@@ -1,13 +1,13 @@
 """Putting words together again: those spaced out, broken by a stray sign, or typed with digits and symbols."""
 
 from collections.abc import Iterator
-from functools import lru_cache
 from itertools import pairwise
 from math import inf
 from string import ascii_lowercase
 
 import regex
 
+from unfool.text.caching import word_cache
 from unfool.text.disguise import readings_of, typed_disguise_of
 from unfool.text.lexicon import lexicon
 from unfool.text.spelling import Speller
@@ -19,8 +19,8 @@ _SPACED = regex.compile(rf"{_ALONE}[A-Za-z](?: (?:['’\-] )?[A-Za-z](?![\w'’]
 _DOTTED = regex.compile(rf"{_ALONE}[A-Za-z]([.\-_*])[A-Za-z](?:\1[A-Za-z]){{2,}}(?!\w)")
 _SYMBOLIC = regex.compile(r"(?<![\w@#$/]|\d[.,:])[A-Za-z\d$]+(?:[*@$#!|+]{1,6}[A-Za-z\d]+)*\$*(?![\w@/]|[.,:]\d)")
 _TYPED_ENDING = regex.compile(r"(?<=[nN]['’])7\b|(?<=[A-Za-z]['’])(?:5|[rv]3)\b")
-_BROKEN = regex.compile(rf"{_ALONE}([A-Za-z]+)([\d!?.,'\-:;()&$*/])([A-Za-z]+)(?![\w'’/(=]|\.\w)")
-_PARTED = regex.compile(rf"{_ALONE}([A-Za-z]+) (?=([A-Za-z]+)(?![\w'’]))")
+_BROKEN = regex.compile(rf"{_ALONE}([A-Za-z]{{1,24}})([\d!?.,'\-:;()&$*/])([A-Za-z]{{1,24}})(?![\w'’/(=]|\.\w)")
+_PARTED = regex.compile(rf"{_ALONE}([A-Za-z]{{1,24}}) (?=([A-Za-z]{{1,24}})(?![\w'’]))")
 _MIXED_CASE = regex.compile(r"\b[A-Za-z]*[a-z][A-Z]+[a-z]+[A-Z][A-Za-z]*\b")
 _MEASURE = regex.compile(r"(?i)\$?\d+(?:st|nd|rd|th|[ap]m|[kmg]b|[kmc]m|[kmgspx]|ft|lbs?)|\d[dh]|[a-z]{1,4}\d{1,2}")
 _ENDINGS = ("s", "t", "d", "m", "re", "ve", "ll")
@@ -37,8 +37,8 @@ class Mender:
 
     def __init__(self, speller: Speller) -> None:
         self._speller, self._share = speller, speller.log_share
-        self._whole = lru_cache(maxsize=200_000)(self._find_whole)
-        self._symbol_free = lru_cache(maxsize=50_000)(self._find_symbol_free)
+        self._whole = word_cache(200_000)(self._find_whole)
+        self._symbol_free = word_cache(50_000)(self._find_symbol_free)
 
     def closed_up(self, text: str) -> str:
         """With spaced letters joined into words."""

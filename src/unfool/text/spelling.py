@@ -2,10 +2,11 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
-from functools import cache, lru_cache
+from functools import cache
 from math import exp, inf, log
 from string import ascii_lowercase
 
+from unfool.text.caching import word_cache
 from unfool.text.grammar import is_name, neighbours
 from unfool.text.lexicon import lexicon
 from unfool.text.spans import Input, Text, find_words
@@ -45,7 +46,7 @@ class Speller:
             weight = _OWN_WEIGHT * total / (total + _OWN_PRIOR)
             own = {w: log(weight * n / total + exp(self._shares.get(w, -inf))) for w, n in own_counts.items()}
             self._shares = self._shares | own
-        self._options = lru_cache(maxsize=200_000)(self._find_options)
+        self._options = word_cache(200_000)(self._find_options)
 
     def repair(self, text: Text) -> Text:
         """Repair a text that has no edits yet."""

@@ -1,9 +1,9 @@
 """Part of speech, from how a word is commonly used and from its two neighbours."""
 
 from bisect import bisect_left
-from functools import lru_cache
 
 from unfool.text import vocabulary as closed
+from unfool.text.caching import word_cache
 from unfool.text.lexicon import lexicon
 from unfool.text.spans import Span, Text
 
@@ -17,7 +17,7 @@ _AFTER: list[tuple[frozenset[str], dict[str, float]]] = [
 ]
 
 
-@lru_cache(maxsize=100_000)
+@word_cache(100_000)
 def usual_part(word: str) -> str:
     uses = lexicon().parts_of_speech(word) if closed.is_content_word(word) else {}
     return max(uses, key=uses.__getitem__, default="")

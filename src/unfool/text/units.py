@@ -1,10 +1,10 @@
 """A text as the detector reads it, which is the same whatever its spacing, letter case and quotation marks."""
 
-from functools import lru_cache
 from typing import NamedTuple
 
 import regex
 
+from unfool.text.caching import word_cache
 from unfool.text.disguise import typed_disguise_of
 from unfool.text.spelling import general_speller
 from unfool.text.usage import usage
@@ -37,7 +37,7 @@ class Unit(NamedTuple):
     mark: str = ""
 
 
-@lru_cache(maxsize=100_000)
+@word_cache(100_000)
 def _spelling(word: str) -> tuple[str, bool]:
     """A word's spelling for the network, and whether it still is a word. Handles, tags and numbers are not."""
     spelling = normal_form(word).replace(" ", "")

@@ -1,7 +1,5 @@
 """Closed classes of English words, and letter case."""
 
-from functools import lru_cache
-
 import regex
 
 
@@ -38,7 +36,6 @@ STOP_WORDS = frozenset().union(
 _NEGATION = regex.compile(r"\b(?:\L<words>|\w*n['’]t)\b", regex.IGNORECASE, words=NEGATIONS)
 
 
-@lru_cache(maxsize=100_000)
 def normal_form(word: str) -> str:
     """The spelling under which tables list a word."""
     return word.lower().replace("’", "'")
