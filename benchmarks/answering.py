@@ -28,8 +28,10 @@ def main():
     if "distractors" in args.only:
         if not (model := args.out / "distractors").exists():
             rows = sample(read_records(data / "squad/train.jsonl.gz", []), args.rows, seed=0)
-            print(train_qa(MODEL, [rows[20:]], model, rows[:20], distractors=0.7, epochs=1, learning_rate=2e-5))
-        for figures in unfool.evaluate(model, tests, against=MODEL, limit=args.limit):
+            print(
+                train_qa(MODEL, [rows[20:]], model, rows[:20], distractors=0.7, keep=0.6, epochs=1, learning_rate=2e-5)
+            )
+        for figures in unfool.evaluate(model, tests, against=MODEL, limit=args.limit, seed=1):
             print_table(evaluation_table(figures))
 
 

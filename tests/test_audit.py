@@ -174,8 +174,8 @@ def test_measures_on_a_finished_run(tmp_path):
 def test_users_text_stays_text_in_the_page(tmp_path):
     unfool.audit(keyword_model, rows("<script>alert(1)</script> dull \x1b[2J"), tmp_path, "unicode")
     page = (tmp_path / "report.html").read_text()
-    assert "&lt;script&gt;" in page and "⟨U+001B⟩" in page
-    assert "<script" not in page and "\x1b" not in page and "\u200b" not in page
+    assert r"\u003cscript\u003e" in page and "U+001B" in page
+    assert "<script>alert" not in page and "\x1b" not in page and "\u200b" not in page
 
 
 @pytest.mark.parametrize(

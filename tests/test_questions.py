@@ -113,6 +113,15 @@ def test_a_distractor_echoes_the_question_and_leaves_the_answer_in_place():
     ) > 1
 
 
+def test_part_of_a_training_can_be_kept(answerer, tmp_path):
+    for keep in (1, 0.25):
+        train_qa(answerer, [questions(20)], tmp_path / str(keep), keep=keep, learning_rate=1e-2)
+    start, whole, part = (
+        open_answerer(one).network.model.qa_outputs.weight for one in (answerer, tmp_path / "1", tmp_path / "0.25")
+    )
+    assert not whole.equal(start) and (part - start).allclose((whole - start) / 4, atol=1e-6)
+
+
 def test_the_commands(run, answerer, tmp_path):
     (tmp_path / "rows.jsonl").write_text("".join(json.dumps(row) + "\n" for row in questions(30)))
     assert run("augment", "rows.jsonl", "--method", "distractor", "--out", "hard.jsonl")[0] == 0

@@ -29,6 +29,7 @@ from unfool.models.transformer import fingerprint_of, from_network
 from unfool.storage import whole_folder, write_json
 from unfool.training import paraphrase
 from unfool.training.answering import fit_answerer
+from unfool.training.blending import shrink
 from unfool.training.classifier import fit_classifier, new_classifier
 from unfool.training.fit import Schedule
 from unfool.training.workshop import Workshop, leads, workshop_for
@@ -141,12 +142,15 @@ def train_qa(
     validation: Data | None = None,
     *,
     distractors: float = 0.0,
+    keep: float = 1.0,
     overwrite: bool = False,
     **options: Any,
 ) -> dict[str, Any]:
     """Fine-tune for extractive question answering. A share of the contexts may each get a distracting sentence."""
     if not 0 <= distractors <= 1:
         raise UnfoolError(f"--distractors is {distractors}; give a share of the rows, such as 0.5.")
+    if not 0 < keep <= 1:
+        raise UnfoolError(f"--keep is {keep}; give a share above 0 and up to 1.")
     columns = columns_of(options)
     schedule = options_of(Schedule, {"batch_size": 16} | options)
     questions = [question for source in data for question in read_questions(source, columns)]
@@ -163,9 +167,10 @@ def train_qa(
     ]
     training = [new or old for new, old in zip(changed, questions, strict=True)]
     with _training_into(out, overwrite, _WEIGHTS) as (folder, workshop):
-        network = Network.load_to_train(model, ANSWERER, schedule.seed)
-        workshop.take_up(fingerprint_of(network), training, schedule)
-        network, counts = fit_answerer(network, training, schedule, workshop)
+        start = Network.load_to_train(model, ANSWERER, schedule.seed)
+        workshop.take_up(fingerprint_of(start), training, schedule)
+        network, counts = fit_answerer(start, training, schedule, workshop)
+        shrink(network, start, keep)
         network.save(folder)
         score = figures_of(answer_scores(Answerer(network, schedule.max_length), held_out))
         return dict(counts) | {"distracted": len(changed) - changed.count(None)} | score

@@ -82,6 +82,9 @@ def qa(
     distractors: Annotated[
         float | None, Option(help="The share of contexts that get a misleading sentence.", show_default="0")
     ] = None,
+    keep: Annotated[
+        float | None, Option(help="The share of the change in the weights to keep.", show_default="1")
+    ] = None,
     epochs: Annotated[int | None, Option(help="Passes over the rows.", show_default="2")] = None,
     learning_rate: LearningRate = None,
     batch_size: Annotated[int | None, Option(help="Rows per step.", show_default="16")] = None,

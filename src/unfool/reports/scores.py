@@ -32,19 +32,20 @@ def training_notes(score: Figures) -> Iterator[str]:
 
 def difference(gap: Figures) -> str:
     low, high = (100 * bound for bound in gap["interval"])
-    return f"{100 * gap['mean']:+.1f} ({low:+.1f} to {high:+.1f})"
+    return f"{100 * gap['mean']:+.1f} ({low:.1f} to {high:.1f})"
 
 
 def evaluation_table(figures: Figures) -> Table:
-    rows = []
-    for category, part in {"All": figures, **{f" {name}": one for name, one in figures["categories"].items()}}.items():
-        for name in (name for name in _MEASURES if name in part):
-            rows.append([category, f"{part['examples']:,}", _MEASURES[name], percent(part, name)])
+    rows, measures = [], [name for name in _MEASURES if name in figures]
+    for category, part in [("", figures), *figures["categories"].items()]:
+        for name in measures:
+            title = f"{category}, {_MEASURES[name]}" if category and measures[1:] else category or _MEASURES[name]
+            rows.append([title, f"{part['examples']:,}", percent(part, name)])
             if "against" in part:
                 gap = part["difference"][name]
                 rows[-1] += percent(part["against"], name), difference(gap), "yes" if gap["beyond_noise"] else "no"
-    more = ["Against", "Difference", "Beyond noise"] if "against" in figures else []
-    return Table(figures["data"], ["", "Rows", "", "Model", *more], rows)
+    more = ["Against", "Difference", "Beyond\nnoise"] if "against" in figures else []
+    return Table(figures["data"], ["", "Rows", "Model", *more], rows)
 
 
 def logic_table(results: Sequence[Figures]) -> Table:
