@@ -47,22 +47,32 @@ def without(parts, part):
     return guard(replace(parts, classifier=classifier, guarding=replace(parts.guarding, without=[part])))
 
 
+def print_repairs(parts, data):
+    """Spelling and restoring each against the attack that it is for, with no vote or rounding in the way."""
+    for part, attack in [("spelling", "deepwordbug"), ("restoring", "textfooler")]:
+        for left_out in ("nothing", part):
+            summary = unfool.audit(without(parts, left_out).defense.inner, data, attack=attack, limit=100).summary
+            print(f"inner, without {left_out}, under {attack}: {percent(summary, 'accuracy_under_attack')}", flush=True)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--shared", type=Path, required=True, help="the folder that holds data/")
     parser.add_argument("--out", type=Path, default=Path("runs/robustness"))
-    parser.add_argument("--only", nargs="+", default=["time", "imdb", "nothing", *PARTS])
+    parser.add_argument("--only", nargs="+", default=["time", "imdb", "repairs", "nothing", *PARTS])
     parser.add_argument("--rows", type=int, default=30)
     parser.add_argument("--budget", type=int, default=60)
     args = parser.parse_args()
     data = args.shared / "data" / "sst2" / "validation.jsonl.gz"
     parts, rows = load_parts(args.out / "guard"), read_rows(data)
+    others = {
+        "time": lambda: print_times(args.out / "guard", read_rows(data.with_name("test.jsonl.gz"))[:1000]),
+        "imdb": lambda: print_transfer(args.out / "guard", args.out / "swift-imdb"),
+        "repairs": lambda: print_repairs(parts, data),
+    }
     for part in args.only:
-        if part == "time":
-            print_times(args.out / "guard", read_rows(data.with_name("test.jsonl.gz"))[:1000])
-            continue
-        if part == "imdb":
-            print_transfer(args.out / "guard", args.out / "swift-imdb")
+        if part in others:
+            others[part]()
             continue
         model, options = without(parts, part), {"limit": args.rows, "budget": args.budget}
         summary = unfool.audit(model, data, args.out / f"guard-without-{part}", "swift", **options).summary

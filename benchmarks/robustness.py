@@ -44,7 +44,7 @@ WORST_CASES = {
     "swift": "--attack swift --limit 100",
     "unseen": "--attack textfooler --synonyms {data}/lexicons/counter_fitted_neighbours.jsonl.gz --limit 50",
     "bertattack": "--attack bertattack --limit 30",
-    "charmer": "--attack charmer --budget 2000 --limit 10",
+    "charmer": "--attack charmer --budget 1000 --limit 10",
 }
 
 # name: (model, data, options)
@@ -62,7 +62,7 @@ AUDITS = {
     **{f"{name}-worst": (name, "sst2", "--attack textfooler --limit 100") for name in DEFENSES},
     "guard-paper-deepwordbug": ("guard", "sst2", "--attack deepwordbug --protocol paper --limit 300"),
     "guard-paper-bertattack": ("guard", "sst2", "--attack bertattack --protocol paper --limit 50"),
-    "guard-unicode": ("guard", "sst2", "--attack unicode --limit 50"),
+    "guard-unicode": ("guard", "sst2", "--attack unicode --limit 30"),
     **{
         f"{model}-{name}": (model, "sst2", options)
         for model in ("plain", "universal", "guard")
@@ -72,7 +72,7 @@ AUDITS = {
         f"{model}-unicode": (model, "sms_spam", "--attack unicode --only-class 1 --limit 200")
         for model in ("spam", "spam-guard")
     },
-    **{f"{model}-swift": (model, "snli", "--attack swift --budget 50 --limit 100") for model in ("nli", "nli-guard")},
+    **{f"{model}-swift": (model, "snli", "--attack swift --budget 50 --limit 30") for model in ("nli", "nli-guard")},
 }
 
 

@@ -3,6 +3,7 @@ from random import Random
 
 import pandas
 import pytest
+from conftest import save_tiny
 from toys import NEGATIVE, NOUNS, POSITIVE
 
 import unfool
@@ -120,6 +121,11 @@ def test_part_of_a_training_can_be_kept(answerer, tmp_path):
         open_answerer(one).network.model.qa_outputs.weight for one in (answerer, tmp_path / "1", tmp_path / "0.25")
     )
     assert not whole.equal(start) and (part - start).allclose((whole - start) / 4, atol=1e-6)
+
+
+def test_a_reader_can_start_from_a_classifier_with_any_number_of_classes(tmp_path):
+    base = save_tiny(tmp_path / "base", num_labels=1)
+    assert train_qa(base, [questions(5)], tmp_path / "reader")["trained_on"] == 5
 
 
 def test_the_commands(run, answerer, tmp_path):

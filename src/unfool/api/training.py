@@ -167,7 +167,7 @@ def train_qa(
     ]
     training = [new or old for new, old in zip(changed, questions, strict=True)]
     with _training_into(out, overwrite, _WEIGHTS) as (folder, workshop):
-        start = Network.load_to_train(model, ANSWERER, schedule.seed)
+        start = Network.load_to_train(model, ANSWERER, schedule.seed, num_labels=2)
         workshop.take_up(fingerprint_of(start), training, schedule)
         network, counts = fit_answerer(start, training, schedule, workshop)
         shrink(network, start, keep)

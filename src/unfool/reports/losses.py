@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 
-_POINTS = 100
+_POINTS, _STEPS_PER_POINT = 100, 5  # at most, and at least
 
 
 def plot_losses(file: Path, curves: Mapping[str, Sequence[float]]) -> None:
@@ -14,7 +14,9 @@ def plot_losses(file: Path, curves: Mapping[str, Sequence[float]]) -> None:
     figure = Figure(figsize=(6.4, 3.6), layout="constrained")
     axes = figure.subplots()
     for name, losses in curves.items():
-        runs = np.array_split(np.arange(len(losses)), min(len(losses), _POINTS))
+        runs = np.array_split(
+            np.arange(len(losses)), min(max(2, len(losses) // _STEPS_PER_POINT), len(losses), _POINTS)
+        )
         axes.plot([run[-1] + 1 for run in runs], [np.take(losses, run).mean() for run in runs], label=name)
     axes.set(xlabel="Step", ylabel="Training loss", ylim=(0, None))
     axes.spines[["top", "right"]].set_visible(False)
