@@ -50,7 +50,7 @@ def augment(
         return islice(counted(track(made, method, table.count, start)), done - start * copies, None)
 
     with (open_questions if method == "distractor" else open_table)(data, columns) as table:
-        return write_resumably(out, digest([table.fingerprint(), method, copies, seed, helpers]), records), barren
+        return write_resumably(out, digest([table.fingerprint, method, copies, seed, helpers]), records), barren
 
 
 def _randomized(table: Table, start: int, randomize: Randomizer, copies: int, rng: Random) -> Iterator[list[Record]]:

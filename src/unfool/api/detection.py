@@ -99,7 +99,7 @@ def detect_into(data: Data, out: Path, detector: Detector, columns: Columns, ray
     """Stream the answers to a JSON Lines file. Returns the numbers of rows and of flagged rows."""
     with open_table(data, columns) as table:
         victim = detector.victim and detector.victim.fingerprint
-        job = digest([table.fingerprint(), fingerprint_of(detector.network), detector.tuning, victim])
+        job = digest([table.fingerprint, fingerprint_of(detector.network), detector.tuning, victim])
         count = write_resumably(out, job, partial(_detections, detector, table, ray))
     with out.open("rb") as lines:
         return count, sum(json.loads(line)["flagged"] for line in lines)

@@ -17,9 +17,8 @@ from unfool.evaluation.scoring import Scores, by_category, figures_of
 from unfool.evaluation.settings import Settings
 from unfool.models.answering import Answerer, answers_questions
 from unfool.models.classifier import Classifier
+from unfool.reports.wording import Figures
 from unfool.storage import write_json
-
-Figures = dict[str, Any]
 
 
 def evaluate(

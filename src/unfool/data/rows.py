@@ -3,6 +3,7 @@
 import random
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import cached_property
 from itertools import islice
 from os import PathLike
 from pathlib import Path
@@ -87,11 +88,13 @@ class Table:
             *premise, text = (as_text(cells[key], self.source, number) for key in wanted)
             yield Row(number, (premise[0], text) if premise else text, cells.get(self._label)), record
 
+    @cached_property
     def fingerprint(self) -> str:
-        """This also checks every row, so that a bad one costs no work."""
         return digest(self)
 
     def chunks(self, size: int, start: int = 0) -> Iterator[list[tuple[Row, Record]]]:
+        """Every row is checked before the first chunk, so a bad one costs no work."""
+        _ = self.fingerprint
         rows = islice(self, start, None)
         return iter(lambda: list(islice(rows, size)), [])
 

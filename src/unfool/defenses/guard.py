@@ -30,7 +30,7 @@ def guard(parts: Parts) -> Classifier:
     scorers = {False: Remembering(parts.classifier.exact), True: Remembering(parts.classifier.fast)}
 
     def classify(inputs: Sequence[Input], fast: bool) -> np.ndarray:
-        return np.array(scorers[fast and parts.classifier.fast is not parts.classifier.exact](inputs))
+        return np.array(scorers[fast](inputs))
 
     def ballots(item: Input, scan: Scan) -> list[Input]:
         text, chances = Text.of(item), {start: chance for start, _, chance in scan.words}

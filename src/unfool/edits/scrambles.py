@@ -37,9 +37,10 @@ def _phrases(text: Text) -> dict[Span, str]:
 def _swaps(text: Text) -> Iterator[tuple[Span, Span, bool]]:
     """Two phrases of one kind, and whether they are items of a list, whose order means nothing."""
     kinds = _phrases(text)
+    related = {phrase: {phrase.text.lower(), *related_words(phrase.text)} for phrase in kinds}
     for one, other in combinations(kinds, 2):
-        between, related = text.original[one.end : other.start], {one.text.lower(), *related_words(one.text)}
-        if kinds[one] == kinds[other] and between != " " and other.text.lower() not in related:
+        between = text.original[one.end : other.start]
+        if kinds[one] == kinds[other] and between != " " and other.text.lower() not in related[one]:
             yield one, other, bool(_LISTED.fullmatch(between))
 
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from unfool.data.rows import Row
-from unfool.evaluation.statistics import rate
+from unfool.evaluation.scoring import figures_of
 from unfool.models.classifier import Classifier
 from unfool.models.scheduler import Model
 from unfool.progress import track
@@ -57,4 +57,4 @@ def shares_right(model: Classifier, rows: Sequence[Row], seed: int = 0) -> np.nd
 
 
 def clean_accuracy(model: Classifier, rows: Sequence[Row]) -> dict[str, Any]:
-    return {"examples": len(rows)} | rate("accuracy", shares_right(model, rows).tolist())
+    return figures_of({"accuracy": shares_right(model, rows)})

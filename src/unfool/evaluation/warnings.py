@@ -31,10 +31,10 @@ def warnings_for(summary: dict[str, Any], header: dict[str, Any]) -> Iterator[st
     if any(name.startswith(REPLAYED) for name in attacks):
         yield "A replay tries only texts that fooled another model. A new audit will find more."
     for name, attack in attacks.items():
-        yield from (f"{name}: {warning}" for warning in _attack_warnings(attack))
+        yield from (f"{name}: {warning}" for warning in _attack_warnings(attack, name.startswith(REPLAYED)))
 
 
-def _attack_warnings(attack: dict[str, Any]) -> Iterator[str]:
+def _attack_warnings(attack: dict[str, Any], replayed: bool) -> Iterator[str]:
     reasons, attacked = attack["stop_reasons"], attack["attacked"]
     if errors := reasons.get("error"):
         yield f"{errors} row(s) ended in an error and count as lost. The first: {attack['first_error']}"
@@ -44,7 +44,7 @@ def _attack_warnings(attack: dict[str, Any]) -> Iterator[str]:
         yield f"{short} of {attacked} searches ran out of budget, so the accuracy is an upper bound. Raise --budget."
     if empty := reasons.get("nothing_to_edit"):
         yield f"{empty} text(s) had nothing to edit."
-    if attack["constraints"] and attacked > (empty or 0) and reasons.get("no_candidates", 0) + (empty or 0) == attacked:
+    if not replayed and attacked > (empty or 0) and reasons.get("no_candidates", 0) + (empty or 0) == attacked:
         yield "no edit was possible for any text, so it tested nothing. Are the texts English, and long enough?"
     for strategy, meaning in _MISLED.items():
         gained = attack["strategies"].get(strategy, {}).get("broken_where_direct_failed", 0)

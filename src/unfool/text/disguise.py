@@ -26,8 +26,8 @@ _HIDDEN = regex.compile(
     """,
     regex.VERBOSE | regex.VERSION1,
 )
-_CHUNK = regex.compile(r"\S+")
-_LETTERS = regex.compile(r"[\p{L}\p{M}\u24b6-\u24e9]+")
+CHUNK = regex.compile(r"\S+")
+LETTERS = regex.compile(r"[\p{L}\p{M}\u24b6-\u24e9]+")
 _STYLED = regex.compile(r"[\uff21-\uff3a\uff41-\uff5a\U0001d400-\U0001d6a3\u24b6-\u24e9]")
 _WIDE_SCRIPT = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}]")
 _LATIN, _NOT_LATIN = regex.compile(r"\p{Latin}"), regex.compile(r"[\p{L}--[\p{Latin}\p{Common}]]", regex.VERSION1)
@@ -70,7 +70,7 @@ def hides_characters(chunk: regex.Match[str]) -> bool:
 
 def borrowed_letters(text: str) -> Iterator[Span]:
     """Words that borrow letters from another script or style, which a person reads as Latin."""
-    words = [Span(*match.span(), match[0]) for match in _LETTERS.finditer(text) if not match[0].isascii()]
+    words = [Span(*match.span(), match[0]) for match in LETTERS.finditer(text) if not match[0].isascii()]
     latin_text = is_latin(text)  # there, a word made wholly of look-alikes is in disguise too
     wide_text = _WIDE_SCRIPT.search(text)
     for word in words:
@@ -91,7 +91,7 @@ def disguised_spans(text: str) -> list[Span]:
     """The words that hold hidden characters or borrowed letters."""
     if text.isascii() and "\x08" not in text and "\x7f" not in text:
         return []
-    hiding = filter(hides_characters, _CHUNK.finditer(text))
+    hiding = filter(hides_characters, CHUNK.finditer(text))
     return sorted({*(Span(*chunk.span(), chunk[0]) for chunk in hiding), *borrowed_letters(text)})
 
 

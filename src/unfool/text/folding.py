@@ -6,7 +6,16 @@ from math import inf
 
 import regex
 
-from unfool.text.disguise import UNSEEN, borrowed_letters, hides_characters, in_plain_letters, is_latin, without_accents
+from unfool.text.disguise import (
+    CHUNK,
+    LETTERS,
+    UNSEEN,
+    borrowed_letters,
+    hides_characters,
+    in_plain_letters,
+    is_latin,
+    without_accents,
+)
 from unfool.text.spans import Span, Text
 from unfool.text.usage import usage
 
@@ -14,8 +23,7 @@ IsOwn = Callable[[str], bool]
 
 _SHOWN_BACKWARDS = regex.compile(r"\u202e([^\u202a-\u202e\n]*)\u202c?")
 _RUBBED_OUT = regex.compile(r"[^\x08]\x08")
-_UNSEEN, _CHUNK = regex.compile(UNSEEN), regex.compile(r"\S+")
-_WORD = regex.compile(r"[\p{L}\p{M}\u24b6-\u24e9]+")
+_UNSEEN = regex.compile(UNSEEN)
 _GREEK = regex.compile(r"\p{Greek}")
 _MUCH_COMMONER = 3.0  # log-odds, of a word against the same with accents
 _USUAL_NAME = -12.0  # log-share; a capitalized word with one accent is taken to be at least this common
@@ -26,12 +34,12 @@ def fold(text: str, is_own: IsOwn) -> str:
     if text.isascii() and text.isprintable():
         return text
     text = _RUBBED_OUT.sub("", _SHOWN_BACKWARDS.sub(lambda match: match[1][::-1], text))
-    text = _CHUNK.sub(lambda chunk: _UNSEEN.sub("", chunk[0]) if hides_characters(chunk) else chunk[0], text)
+    text = CHUNK.sub(lambda chunk: _UNSEEN.sub("", chunk[0]) if hides_characters(chunk) else chunk[0], text)
     return text if text.isascii() else _without_false_accents(_in_latin_letters(text, is_own), is_own)
 
 
 def _odd_words(text: str, is_own: IsOwn) -> list[Span]:
-    found = (Span(*match.span(), match[0]) for match in _WORD.finditer(text))
+    found = (Span(*match.span(), match[0]) for match in LETTERS.finditer(text))
     return [word for word in found if not word.text.isascii() and not is_own(word.text)]
 
 
@@ -51,7 +59,7 @@ def _in_latin_letters(text: str, is_own: IsOwn) -> str:
 def _without_false_accents(text: str, is_own: IsOwn) -> str:
     shares = usage().log_shares
     plain = {word: new for word in _odd_words(text, is_own) if (new := without_accents(word.text)).isascii()}
-    if not plain or usage().is_foreign(_WORD.findall(without_accents(text).lower())):
+    if not plain or usage().is_foreign(LETTERS.findall(without_accents(text).lower())):
         return text
 
     def is_false(word: Span) -> bool:

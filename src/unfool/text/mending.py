@@ -60,7 +60,7 @@ class Mender:
             return None
         if (sign == "'" and other in _ENDINGS) or (sign == "-" and f"{one}-{other}" in lexicon().tags):
             return None
-        letters = ["", *(ascii_lowercase if sign not in _SIGN_BETWEEN and len(one + other) > 2 else "")]
+        letters = ["", *(ascii_lowercase if sign not in _SIGN_BETWEEN else "")]
         whole = max((one + letter + other for letter in letters), key=self._speller.listed_share)
         apart = self._share(one) + self._share(other) + _SIGN_BETWEEN.get(sign, _OTHER_SIGN)
         apart += max(0.0, usage().lift(one, other))
