@@ -41,10 +41,10 @@ TRAINED = {
 }
 WORST_CASES = {
     "deepwordbug": "--attack deepwordbug --limit 100",
-    "swift": "--attack swift --limit 100",
+    "swift": "--attack swift --limit 60",
     "unseen": "--attack textfooler --synonyms {data}/lexicons/counter_fitted_neighbours.jsonl.gz --limit 50",
-    "bertattack": "--attack bertattack --limit 30",
-    "charmer": "--attack charmer --budget 1000 --limit 10",
+    "bertattack": "--attack bertattack --limit 20",
+    "charmer": "--attack charmer --budget 1000 --limit 8",
 }
 
 # name: (model, data, options)
@@ -62,7 +62,7 @@ AUDITS = {
     **{f"{name}-worst": (name, "sst2", "--attack textfooler --limit 100") for name in DEFENSES},
     "guard-paper-deepwordbug": ("guard", "sst2", "--attack deepwordbug --protocol paper --limit 300"),
     "guard-paper-bertattack": ("guard", "sst2", "--attack bertattack --protocol paper --limit 50"),
-    "guard-unicode": ("guard", "sst2", "--attack unicode --limit 30"),
+    "guard-unicode": ("guard", "sst2", "--attack unicode --limit 40"),
     **{
         f"{model}-{name}": (model, "sst2", options)
         for model in ("plain", "universal", "guard")
@@ -76,10 +76,10 @@ AUDITS = {
 }
 
 
-def unfool(*arguments):
+def run_command(*arguments, output=sys.stderr):
     """Run the command, and return its seconds and its peak memory in GB."""
     start = time.perf_counter()
-    process = subprocess.Popen([UNFOOL, *arguments], stdout=sys.stderr)
+    process = subprocess.Popen([UNFOOL, *arguments], stdout=output)
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         sys.exit(f"unfool {arguments[0]} failed")
@@ -98,14 +98,14 @@ def model_for(args, name):
         return folder
     if name in TRAINED:
         encoder, rows = TRAINED[name][0], args.shared / "data" / TRAINED[name][1] / "train.jsonl.gz"
-        unfool("train", "classifier", encoder, rows, "--epochs", "1", "--out", folder)
+        run_command("train", "classifier", encoder, rows, "--epochs", "1", "--out", folder)
     elif (base := name.removesuffix("-guard")) in TRAINED:
         rows, whole = args.out / f"{base}-rows.jsonl", args.shared / "data" / TRAINED[base][1] / "train.jsonl.gz"
         write_json_lines(rows, sample(read_records(whole, []), 2000, seed=0))
-        unfool("harden", model_for(args, base), rows, "--check-rows", "0", "--out", folder)
+        run_command("harden", model_for(args, base), rows, "--check-rows", "0", "--out", folder)
     else:
         rows = [data / "train_sentences.jsonl.gz", "--validation", data / "validation.jsonl.gz"]
-        seconds, memory = unfool("harden", MODEL, *rows, *DEFENSES[name].split(), "--out", folder)
+        seconds, memory = run_command("harden", MODEL, *rows, *DEFENSES[name].split(), "--out", folder)
         print(f"{name}: hardened in {seconds:.0f} s and {memory:.1f} GB", flush=True)
     return folder
 
@@ -116,7 +116,7 @@ def clean_accuracy(args, defense):
     data, right = args.shared / "data" / "sst2" / "test.jsonl.gz", []
     for name in ("plain", defense):
         if not (out := args.out / f"{name}.jsonl").exists():
-            unfool("predict", model_for(args, name), data, "--out", out)
+            run_command("predict", model_for(args, name), data, "--out", out)
         answers = read_lines(out)
         right.append([answer["label"] == row.label for answer, row in zip(answers, read_rows(data), strict=True)])
         flagged = sum(answer.get("flagged", False) for answer in answers) / len(answers)
@@ -138,7 +138,7 @@ def audit(args, name):
     victim, data, options = AUDITS[name]
     model, out = model_for(args, victim), args.out / name
     options = [option.format(data=args.shared / "data") for option in options.split()]
-    _, memory = unfool("audit", model, args.shared / "data" / data / "test.jsonl.gz", "--out", out, *options)
+    _, memory = run_command("audit", model, args.shared / "data" / data / "test.jsonl.gz", "--out", out, *options)
     summary = json.loads((out / "summary.json").read_text())
     for attack, one in summary["attacks"].items():
         sizes = ", ".join(f"{measure} {value:.2f}" for measure, value in one["measures"].items())

@@ -10,6 +10,7 @@ import json
 import os
 import subprocess
 from itertools import islice
+from math import nan
 from pathlib import Path
 from statistics import fmean
 
@@ -23,11 +24,12 @@ def figures(records, success, seconds):
     """Both tools are scored by this code, from their records."""
     attacked = [r for r in records if r["outcome"] not in ("skipped", "misclassified")]
     broken = [r for r in attacked if r["outcome"] == success]
+    edited = [Levenshtein.distance(r["original"].split(), r["adversarial"].split()) for r in broken]
     return {
         "broken": len(broken),
         "attacked": len(attacked),
         "queries": fmean(r["queries"] for r in attacked),
-        "words": fmean(Levenshtein.distance(r["original"].split(), r["adversarial"].split()) for r in broken),
+        "words": fmean(edited or [0]),
         "seconds": seconds,
     }
 
@@ -37,14 +39,20 @@ def run_textattack(args, recipe, rows_file):
     if not python.exists():
         subprocess.run(["bash", args.shared / "peers" / "textattack_setup.sh", args.environment], check=True)
     command = [python, args.shared / "peers" / "textattack_baseline.py", "--recipe", recipe]
-    command += ["--model", args.model, "--data", rows_file, "--out", out]
+    command += ["--model", args.model, "--data", rows_file, "--out", out, "--neighbours", neighbours(args)]
+    command += ["--padding", "stock" if args.stock else "longest"]
     printed = subprocess.check_output(command, env=os.environ | {"PYTHONHASHSEED": "0"}, text=True)
     seconds = json.loads(printed.splitlines()[-1])["attack_seconds"]
     return figures(list(map(json.loads, out.read_text().splitlines())), "success", seconds)
 
 
+def neighbours(args):
+    return args.shared / "data" / "lexicons" / "counter_fitted_neighbours.jsonl.gz"
+
+
 def run_unfool(args, attack, rows_file):
-    audit = unfool.audit(args.model, rows_file, args.out / f"unfool-{attack}", attack, overwrite=True)
+    options = {"synonyms": str(neighbours(args))} if attack in ("textfooler", "textbugger") else {}
+    audit = unfool.audit(args.model, rows_file, args.out / f"unfool-{attack}", attack, overwrite=True, **options)
     return figures(list(audit.records()), "broken", audit.summary["attacks"][attack]["seconds"])
 
 
@@ -56,6 +64,7 @@ def main():
     parser.add_argument("--model", default=MODEL)
     parser.add_argument("--recipe", nargs="+", default=["deepwordbug", "pwws"])
     parser.add_argument("--also", nargs="+", default=[], help="attacks of ours alone, such as swift")
+    parser.add_argument("--stock", action="store_true", help="TextAttack as it comes, padding to 512 tokens")
     parser.add_argument("--out", type=Path, default=Path("runs/versus-textattack"))
     parser.add_argument("--environment", type=Path, default=Path("runs/textattack-venv"))
     args = parser.parse_args()
@@ -69,14 +78,14 @@ def main():
     ours = {attack: run_unfool(args, attack, rows_file) for attack in [*args.recipe, *args.also]}
     print("| Attack | Tool | Broken | Queries | Words edited | Seconds | Broken a second |")
     print("| --- | --- | ---: | ---: | ---: | ---: | ---: |")
-    for tool, results in (("TextAttack, tuned", peers), ("unfool", ours)):
+    for tool, results in ((f"TextAttack, {'stock' if args.stock else 'tuned'}", peers), ("unfool", ours)):
         for name, one in results.items():
             one["rate"] = one["broken"] / one["seconds"]
             cells = "{broken} of {attacked} | {queries:.0f} | {words:.1f} | {seconds:.1f} | {rate:.2f}"
             print(f"| {name} | {tool} | {cells.format(**one)} |")
     for recipe, peer in peers.items():
         for attack in (recipe, *args.also):
-            print(f"unfool {attack} / TextAttack {recipe}: {ours[attack]['rate'] / peer['rate']:.1f} times")
+            print(f"unfool {attack} / TextAttack {recipe}: {ours[attack]['rate'] / (peer['rate'] or nan):.1f} times")
 
 
 if __name__ == "__main__":

@@ -153,8 +153,10 @@ def test_searches_are_pooled_and_independent():
     assert records(keyword_model, data[10:11], attack="deepwordbug") == [expected[10] | {"id": 0}]
 
 
-def test_swift_does_not_depend_on_the_order_of_rows():
-    forward, backward = (records(keyword_model, reviews(12)[::step], attack="swift") for step in (1, -1))
+@pytest.mark.parametrize("gradients", [False, True])
+def test_swift_does_not_depend_on_the_order_of_rows(tiny_model, gradients):
+    model = unfool.load(tiny_model, precision="fp32") if gradients else keyword_model
+    forward, backward = (records(model, reviews(12)[::step], attack="swift") for step in (1, -1))
     assert [r | {"id": 0} for r in forward] == [r | {"id": 0} for r in reversed(backward)]
 
 

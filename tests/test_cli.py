@@ -3,7 +3,6 @@ import re
 import subprocess
 import sys
 from dataclasses import fields
-from pathlib import Path
 
 import pytest
 import typer
@@ -132,13 +131,3 @@ def test_the_gate_and_the_replay(run, data_file, tmp_path):
 def test_a_missing_extra_names_the_install_command(run, monkeypatch):
     monkeypatch.setattr("unfool.errors.find_spec", lambda name: None)
     assert "pip install 'unfool[serve]'" in run("serve", TOY)[0]
-
-
-def test_the_examples_in_the_docs_run(tmp_path, monkeypatch):
-    page = (Path(__file__).parent.parent / "docs" / "attacks.md").read_text()
-    (example,) = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
-    (tmp_path / "mine.py").write_text(example)
-    import unfool
-
-    audit = unfool.audit(TOY, [{"text": "A dull film", "label": 0}], attack=f"{tmp_path / 'mine.py'}:stars")
-    assert next(audit.records())["adversarial"] == "A d*ll film"

@@ -30,7 +30,21 @@ def test_every_disguise_is_undone(trick):
 
 @pytest.mark.parametrize(
     "written",
-    ["terirble", "terr1ble", "t.e.r.r.i.b.l.e", "terr;ible", "terr ible", "t*rrible", "tErRiBlE", "terx\bribl\u200be"],
+    [
+        "terirble",
+        "terr1ble",
+        "t.e.r.r.i.b.l.e",
+        "terr;ible",
+        "terr ible",
+        "t*rrible",
+        "tErRiBlE",
+        "terx\x08ribl\u200be",
+        "ter-ible",
+        "t rrible",
+        ";errible",
+        "?terrible",
+        "terribl7",
+    ],
 )
 def test_broken_words_are_mended(written):
     assert READ(f"the film was {written} and long").lower() == "the film was terrible and long"
@@ -47,6 +61,7 @@ def test_broken_words_are_mended(written):
         "Ce film était très ennuyeux et beaucoup trop long",
         "Этот фильм очень скучный, а сор и роса не помогут",
         "这部电影很无聊 👨‍👩‍👧 ❤️",
+        "python3 reads .env, sha256 and base64 on win7 &amp 4ever",
         "the α particle at the café",
         "my frnd took a lyft, gr8",
     ],
@@ -101,6 +116,16 @@ def test_a_number_that_spells_a_word_is_read_both_ways_in_a_vote_alone():
     assert repaired == text and any(" is " in one for one in drawn)
     assert texts_seen("great, call 0800 505 151 or 62") == ["great, call 0800 505 151 or 62"]
     assert READ("it isn'7 bad") == "it isn't bad"
+
+
+def test_a_typo_with_several_readings_calls_a_vote_among_them():
+    assert {"dull", "full"} <= {text.split()[-1] for text in texts_seen("the film was xull")}
+    assert texts_seen("the film was terirble") == ["the film was terrible"]
+
+
+@pytest.mark.parametrize("slip", ["nt'", "'nt", "nt", "n'x"])
+def test_a_misspelt_negation_stays_a_negation(slip):
+    assert texts_seen(f"it does {slip} work") == ["it does n't work"]
 
 
 def test_rounding_keeps_the_answer_and_the_audit_sees_past_it():

@@ -4,7 +4,7 @@ from random import Random
 import pandas
 import pytest
 from conftest import save_tiny
-from toys import NEGATIVE, NOUNS, POSITIVE
+from toys import NOUNS, questions
 
 import unfool
 from unfool.api.models import open_answerer
@@ -12,22 +12,6 @@ from unfool.api.training import train_qa
 from unfool.data.questions import Question, read_questions
 from unfool.edits.distractors import Distractors
 from unfool.evaluation.answers import exact_match, f1
-
-
-def questions(count, seed=0, padding=0):
-    """The answer is the one charged word."""
-    rng = Random(seed)
-
-    def one():
-        noun, answer = rng.choice(NOUNS), rng.choice(POSITIVE + NEGATIVE)
-        before, after = (" ".join(rng.choices(NOUNS, k=rng.randint(1, 6) + more)) for more in (padding, 0))
-        return {
-            "context": f"{before} was {answer} and {after}.",
-            "question": f"How was the {noun}?",
-            "answers": [answer],
-        }
-
-    return [one() for _ in range(count)]
 
 
 @pytest.fixture(scope="module")

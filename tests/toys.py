@@ -27,6 +27,22 @@ def reviews(count, seed=0):
     ]
 
 
+def questions(count, seed=0, padding=0):
+    """The answer is the one charged word."""
+    rng = random.Random(seed)
+
+    def one():
+        noun, answer = rng.choice(NOUNS), rng.choice(POSITIVE + NEGATIVE)
+        before, after = (" ".join(rng.choices(NOUNS, k=rng.randint(1, 6) + more)) for more in (padding, 0))
+        return {
+            "context": f"{before} was {answer} and {after}.",
+            "question": f"How was the {noun}?",
+            "answers": [answer],
+        }
+
+    return [one() for _ in range(count)]
+
+
 def keyword_model(texts):
     """Counts charged words; with none, it leans positive. Of a pair it reads the second text."""
     words = [re.findall(r"\w+", (text if isinstance(text, str) else text[1]).lower()) for text in texts]

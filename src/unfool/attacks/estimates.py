@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import partial
 from random import Random
 
 import numpy as np
@@ -10,13 +11,14 @@ import numpy as np
 from unfool.attacks.probe import Probe
 from unfool.errors import ModelError
 from unfool.models.classifier import Classifier
-from unfool.models.gradients import per_word
+from unfool.models.gradients import Question, WordGradients, per_word
 from unfool.models.scheduler import Steps
 from unfool.text.lexicon import lexicon
 from unfool.text.spans import Input, Span, Text, as_input, editable_field, find_words, premise_of
 from unfool.text.vocabulary import is_content_word, normal_form
 
 _WARM_UP_PER_ROW, _MAX_WARM_UP = 4, 4000  # queries
+_ROWS_FOR_DIRECTIONS, _OPENING = 24, 200  # so many characters of each
 # A confident network is flat at the text itself. Part of the way to unknown tokens, its slope shows what it leans on.
 _FADE = 0.4
 
@@ -29,21 +31,63 @@ def importance_by_gradient(text: Text, probe: Probe) -> Steps[dict[Span, float]]
     return {word: float(loss) for word, loss in per_word(text, answer.starts, answer.losses).items()}
 
 
-def gains_by_gradient(text: Text, probe: Probe) -> Steps[Gains]:
+def gains_by_gradient(text: Text, probe: Probe, usual: np.ndarray) -> Steps[Gains]:
+    """Going by the slope at each word, and as much by the `usual` direction."""
     answer = yield from probe.slopes(text)
     slopes, gradients = per_word(text, answer.starts, answer.slopes), probe.victim.gradients
     assert gradients
 
     def gains(word: Span, replacements: list[str]) -> np.ndarray:
-        return np.asarray(
-            gradients.heights([text.at(word)], slopes[word]) - gradients.heights(replacements, slopes[word])
-        )
+        slope = slopes[word] + np.linalg.norm(slopes[word]) * usual
+        return np.asarray(gradients.heights([text.at(word)], slope, 0.5) - gradients.heights(replacements, slope, 0.5))
 
     return gains
 
 
+class Directions:
+    """The way that each class lies among a local network's embeddings, as the mean of its slopes on a few rows.
+
+    A sure network's slope at one word is mostly noise, so this picks better replacements, and costs a row nothing.
+    """
+
+    def __init__(self, gradients: WordGradients, classes: int, inputs: Sequence[Input], seed: int) -> None:
+        gradients.load()
+        self._gradients, self._classes, self._inputs, self._seed = gradients, classes, inputs, seed
+        self._toward: dict[int, np.ndarray] = {}
+        self.queries_per_row = 0
+
+    def warm_up(self) -> None:
+        rng, classes = Random(self._seed), self._classes
+        rows = rng.sample(sorted(self._inputs), min(len(self._inputs), _ROWS_FOR_DIRECTIONS))
+        openings = [as_input(editable_field(row)[:_OPENING], premise_of(row)) for row in rows]
+        questions = [
+            Question(openings[turn % len(rows)], turn % classes, (turn + rng.randrange(1, classes)) % classes, _FADE)
+            for turn in range(max(len(rows), classes))
+        ]
+        self.queries_per_row = -(-len(questions) // len(self._inputs))
+        for question, answer in zip(questions, self._gradients(questions), strict=True):
+            slope = _unit(answer.slopes.sum(0))
+            self._toward[question.label] = self._toward.get(question.label, 0) + slope
+            self._toward[question.rival] = self._toward.get(question.rival, 0) - slope
+
+    def usual(self, probe: Probe) -> np.ndarray:
+        """The direction in which this example's margin grows."""
+        held, rival = probe.contest
+        return _unit(self._toward[held] - self._toward[rival])
+
+    def estimate(self, probe: Probe) -> tuple[dict[Span, float], Gains]:
+        """Each word's importance, and the gains of its replacements."""
+        heights = partial(self._gradients.heights, slope=self.usual(probe), damping=1)
+        importance = dict(zip(probe.words, heights([word.text for word in probe.words]).tolist(), strict=True))
+        return importance, lambda word, replacements: importance[word] - heights(replacements)
+
+
+def _unit(vector: np.ndarray) -> np.ndarray:
+    return np.asarray(vector / max(np.linalg.norm(vector), 1e-30))
+
+
 class WordStatistics:
-    """How a victim scores common words on their own. It is measured once and then frozen.
+    """How a victim that has no gradients scores common words on their own. It is measured once and then frozen.
 
     The words depend on which rows there are, not on their order.
     """
@@ -56,8 +100,6 @@ class WordStatistics:
         self.queries_per_row = 0
 
     def warm_up(self) -> None:
-        if self._victim.gradients:
-            return
         words = (word.text for item in self._inputs for word in find_words(editable_field(item)))
         counts = Counter(map(normal_form, filter(is_content_word, words)))
         shuffled = Random(self._seed).sample(sorted(counts), len(counts))

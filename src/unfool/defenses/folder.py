@@ -13,7 +13,7 @@ from unfool.defenses.recipes import DEFENSES, helpers_of
 from unfool.errors import UnfoolError, require_choice
 from unfool.models.classifier import Classifier, renamed
 from unfool.models.network import Network
-from unfool.models.transformer import CLASSIFIER, from_network
+from unfool.models.transformer import CLASSIFIER, from_network, in_bf16
 from unfool.storage import read_versioned, write_json
 from unfool.text.spelling import Speller
 
@@ -48,7 +48,7 @@ def base_of(folder: Path) -> dict[str, Any] | None:
 
 def as_served(classifier: Classifier) -> Classifier:
     """A hardened network was fine-tuned in bf16 where the hardware has it, and answers in it too."""
-    return replace(classifier, exact=classifier.fast) if classifier.precision == "bf16" else classifier
+    return replace(twin, exact=twin.fast) if (twin := in_bf16(classifier)) else classifier
 
 
 def load_parts(

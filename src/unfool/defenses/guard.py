@@ -8,6 +8,7 @@ import numpy as np
 from unfool.defenses.detector import Scan
 from unfool.defenses.parts import Parts
 from unfool.defenses.reader import STEPS, Reader
+from unfool.edits.origins import Guesses, draws
 from unfool.models.classifier import Classifier, log_probabilities
 from unfool.models.scheduler import Remembering, each_once
 from unfool.text.spans import Input, Text, editable_field
@@ -32,8 +33,8 @@ def guard(parts: Parts) -> Classifier:
     def classify(inputs: Sequence[Input], fast: bool) -> np.ndarray:
         return np.array(scorers[fast](inputs))
 
-    def ballots(item: Input, scan: Scan) -> list[Input]:
-        text, chances = Text.of(item), {start: chance for start, _, chance in scan.words}
+    def ballots(text: Text, scan: Scan, doubts: Guesses) -> list[Input]:
+        chances = {start: chance for start, _, chance in scan.words}
         open_to_doubt = [
             index
             for index, word in enumerate(text.words)
@@ -43,18 +44,19 @@ def guard(parts: Parts) -> Classifier:
             index: _log_odds(chances[text.words[index].start]) - _USUAL_SUSPICION + settled.boldness
             for index in free_words(text, open_to_doubt)
         }
-        return [draw.input for draw in read.origins.draws(text, suspicions, votes, parts.rng)]
+        return [one.input for one in draws(text, read.origins.suspected(text, suspicions) | doubts, votes, parts.rng)]
 
     def score(inputs: Sequence[Input], fast: bool) -> np.ndarray:
         repaired = each_once(lambda items: list(map(read, items)), inputs)
         scores = classify(repaired, fast)
         if voting:
-            scans = parts.detector.scan(repaired, fast)
+            texts, scans = list(map(Text.of, repaired)), parts.detector.scan(repaired, fast)
+            doubts = list(map(read.origins.doubts, map(editable_field, inputs), texts))
             flagged = np.array([scan.anomaly for scan in scans]) >= parts.detector.tuning.threshold
-            flagged |= [bool(read.origins.numbers_for_words(editable_field(item))) for item in repaired]
-            if len(doubted := np.flatnonzero(flagged | (margins(scores) < settled.unsure_below))):
-                drawn = classify([draw for at in doubted for draw in ballots(repaired[at], scans[at])], fast)
-                scores[doubted] = log_probabilities(drawn.reshape(len(doubted), votes, -1).mean(1))
+            unsure = (margins(scores) < settled.unsure_below) | list(map(bool, doubts))
+            if len(called := np.flatnonzero(flagged | unsure)):
+                drawn = classify([one for at in called for one in ballots(texts[at], scans[at], doubts[at])], fast)
+                scores[called] = log_probabilities(drawn.reshape(len(called), votes, -1).mean(1))
         return scores if "rounding" in settled.without else _rounded(scores)
 
     passes = 2 + votes * UNSURE_SHARE if voting else 1

@@ -17,7 +17,7 @@ from unfool.data.rows import Row
 from unfool.errors import ModelError, UnfoolError
 from unfool.evaluation.measures import edit_sizes
 from unfool.evaluation.settings import Settings
-from unfool.evaluation.verdict import SCORING_DRAWS, Verdict, score, strongest
+from unfool.evaluation.verdict import SCORING_DRAWS, Verdict, clean_scores, score, strongest
 from unfool.models.classifier import Classifier
 from unfool.models.scheduler import DEFAULT_WINDOW, Steps, ask, run_pooled
 from unfool.text.spans import Text
@@ -70,7 +70,7 @@ class Trials:
         victim, goal = self._victim, Goal(row.label, self._target, self._threshold)
         paper = self._settings.protocol == "paper"
         if row.id not in self._clean_scores:
-            self._clean_scores[row.id] = (yield from score(text, victim, goal, 1 if paper else SCORING_DRAWS)).scores
+            self._clean_scores[row.id] = yield from clean_scores(text, victim, goal, 1 if paper else SCORING_DRAWS)
         scores = self._clean_scores[row.id]
         clean = Verdict(text, scores, float((goal.decisions(scores) == row.label).mean()))
         record["clean"] = clean.accuracy

@@ -14,6 +14,7 @@ from unfool.text.spans import Text
 
 CHOOSING_DRAWS, SCORING_DRAWS = 6, 20
 RESUBMISSIONS = 10
+_BEYOND_ROUNDING = 3.0  # a lead in log-probability that reduced precision cannot have made
 
 
 class Verdict(NamedTuple):
@@ -42,6 +43,15 @@ def score(text: Text, victim: Classifier, goal: Goal, draws: int) -> Steps[Verdi
     else:
         scores = np.array((yield from ask(victim.exact, [text.input])))
     return Verdict(text, scores, float((goal.margins(scores) >= 0).mean()))
+
+
+def clean_scores(text: Text, victim: Classifier, goal: Goal, draws: int) -> Steps[np.ndarray]:
+    """A local network's fast copy settles the rows that it clearly gets right; all others go to the victim itself."""
+    if victim.network:
+        scores = np.array((yield from ask(victim.fast, [text.input])))
+        if Goal(goal.label, threshold=goal.threshold).margins(scores)[0] > _BEYOND_ROUNDING:
+            return scores
+    return (yield from score(text, victim, goal, draws)).scores
 
 
 def strongest(texts: Sequence[Text], victim: Classifier, goal: Goal) -> Steps[Verdict]:

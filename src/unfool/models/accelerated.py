@@ -8,7 +8,7 @@ import torch
 from unfool.models.network import Network, to_numpy
 from unfool.models.packed_encoder import PackedEncoder, can_pack
 from unfool.models.packing import DRAFT_TOKENS, Tokens, pack
-from unfool.models.precision import with_fast_layers
+from unfool.models.precision import float_precision, with_fast_layers
 from unfool.models.samples import SAMPLE_TEXTS
 from unfool.text.spans import Input
 
@@ -16,14 +16,14 @@ _MAX_DRIFT = 0.1  # mean error of the logits, as a share of their size
 
 
 class Accelerated:
-    """Logits in the given precision, or in full precision if the network does not bear it."""
+    """Logits in the given precision, or in a finer one if the network does not bear it."""
 
     def __init__(self, network: Network, precision: str) -> None:
         self._network = network
         outputs, samples = network.watch_linear_layers()
         expected = to_numpy(torch.cat([output.logits for output in outputs]))
         packs = can_pack(network.model)
-        for self.precision in dict.fromkeys([precision, "fp32"]):
+        for self.precision in dict.fromkeys([precision, float_precision(network.device), "fp32"]):
             self._packed = PackedEncoder(network.model, self.precision, samples) if packs else None
             as_it_is = packs or network.model.dtype != torch.float32
             self._padded = network.model if as_it_is else with_fast_layers(network.model, self.precision, samples)

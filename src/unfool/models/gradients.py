@@ -58,6 +58,11 @@ class WordGradients:
         precision = float_precision(self._network.device)
         return PackedEncoder(self._network.model, precision, make_linear=partial(FrozenLinear, precision=precision))
 
+    def load(self) -> None:
+        """Lay out the weights now, and not at the first question."""
+        if can_pack(self._network.model):
+            _ = self._packed
+
     def __call__(self, questions: Sequence[Question]) -> list[Slopes]:
         texts = self._network.tokenize([question.input for question in questions])
         answers: dict[int, Slopes] = {}
@@ -102,15 +107,17 @@ class WordGradients:
         for places, own in zip(offsets, rows, strict=True):
             yield Slopes(places[:, 1], slopes[own], losses[own])
 
-    def heights(self, words: Sequence[str], slope: np.ndarray) -> np.ndarray:
-        """How far each word's embeddings, summed over its pieces, reach along the slope."""
+    def heights(self, words: Sequence[str], slope: np.ndarray, damping: float) -> np.ndarray:
+        """How far each word's embeddings reach along the slope: summed over its pieces at no damping, averaged at 1."""
         pieces, which, owners = self._pieces(tuple(words))
         reach = to_numpy(self._embeddings.weight.detach()[pieces]) @ slope
-        return np.bincount(owners, reach[which], minlength=len(words))
+        sizes = np.bincount(owners, minlength=len(words)).clip(min=1)
+        return np.bincount(owners, reach[which], minlength=len(words)) / sizes**damping
 
     def _split(self, words: tuple[str, ...]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The distinct pieces, and for each piece of each word, which one it is and whose."""
-        encodings = self._network.tokenizer([f" {word}" for word in words], add_special_tokens=False)["input_ids"]
+        split = self._network.tokenizer.backend_tokenizer.encode_batch_fast  # three times as fast as its wrapper
+        encodings = [one.ids for one in split([f" {word}" for word in words], add_special_tokens=False)]
         pieces, which = np.unique(np.fromiter(chain.from_iterable(encodings), np.int64), return_inverse=True)
         owners = np.repeat(np.arange(len(words)), list(map(len, encodings)))
         return pieces, which.astype(np.int32), owners.astype(np.int32)

@@ -16,7 +16,7 @@ from unfool.models.precision import fast_linear, working_type
 
 # In the lower layers an edit mostly affects its neighbours; higher up it reaches every token.
 _SHARED_DEPTH = 0.7
-_SHORT = 96  # tokens
+_SHORT = 48  # tokens; up to here, a kernel made for the shape costs more than it saves
 _ROW_STEP = 32  # oneDNN compiles a kernel for each number of rows, so the numbers are kept few
 
 
@@ -91,9 +91,12 @@ class _Layer:
 
 
 def _attention(queries: Tensor, keys: Tensor, values: Tensor) -> Tensor:
-    if queries.is_cuda or (queries.shape[2] > _SHORT and not queries.requires_grad):
+    long = queries.shape[2] > _SHORT
+    if queries.is_cuda or (long and queries.dtype == torch.float32 and not queries.requires_grad):
         return nn.functional.scaled_dot_product_attention(queries, keys, values)
-    # On a processor the fused kernel is slow for short texts, and very slow for gradients.
+    # On a processor the fused kernel is slow for short texts and for bf16, and very slow for gradients.
+    if long:
+        return ((queries * queries.shape[3] ** -0.5) @ keys.transpose(2, 3)).softmax(-1) @ values
     scores = queries.float() @ keys.float().transpose(2, 3) * queries.shape[3] ** -0.5
     return (scores.softmax(-1) @ values.float()).to(values.dtype)
 

@@ -34,7 +34,9 @@ def supports_int8(device: torch.device) -> bool:
 
 
 def fastest_precision(device: torch.device) -> str:
-    return "bf16" if supports_bf16(device) else "int8" if supports_int8(device) else "fp32"
+    """With AMX, bf16 products take less time than int8 spends on scaling its rows."""
+    has_amx = device.type == "cpu" and torch.cpu.get_capabilities().get("amx_bf16")
+    return "int8" if supports_int8(device) and not has_amx else float_precision(device)
 
 
 def working_type(precision: str) -> torch.dtype:

@@ -14,7 +14,7 @@ from unfool.models.classifier import Classifier, Drafts, log_probabilities, rena
 from unfool.models.gradients import WordGradients
 from unfool.models.network import Network, to_numpy
 from unfool.models.packed_encoder import can_pack
-from unfool.models.precision import PRECISIONS, fastest_precision, supports_int8
+from unfool.models.precision import PRECISIONS, fastest_precision, supports_bf16, supports_int8
 from unfool.text.spans import Input
 
 CLASSIFIER = "AutoModelForSequenceClassification"
@@ -63,6 +63,13 @@ def from_network(
         precision=precision,
         network=network,
     )
+
+
+def in_bf16(classifier: Classifier) -> Classifier | None:
+    """A twin whose fast copy is fine enough to give answers; None if it is held to fp32, or has no use of bf16."""
+    if not classifier.network or classifier.precision == "fp32" or not supports_bf16(classifier.network.device):
+        return None
+    return from_network(classifier.network, classifier.name, classifier.labels, "bf16")
 
 
 def narrowed(network: Network, label: str, names: Sequence[str] | None) -> Network:

@@ -20,6 +20,7 @@ from unfool.errors import ModelError
 from unfool.models.classifier import Classifier
 from unfool.models.samples import SAMPLE_TEXTS
 from unfool.models.scheduler import Model
+from unfool.models.transformer import in_bf16
 from unfool.serving.batching import Batcher, Overloaded
 from unfool.serving.gatekeeping import Gatekeeper
 from unfool.text.spans import Input
@@ -68,11 +69,13 @@ def _inputs(texts: Texts) -> list[Input]:
 
 
 def _classifying(model: Classifier) -> Model:
+    quick = in_bf16(model)
+
     def scores(inputs: Sequence[Input]) -> np.ndarray:
         """bf16 answers for the texts that it is sure of, so the labels are those of the exact model."""
-        if model.precision != "bf16" or model.defense:
+        if not quick:
             return model.exact(inputs)
-        found = model.fast(inputs)
+        found = quick.fast(inputs)
         if len(close := np.flatnonzero(margins(found) < _SURE)):
             found[close] = model.exact([inputs[at] for at in close.tolist()])
         return found

@@ -15,11 +15,17 @@ from unfool.text.usage import usage
 from unfool.text.vocabulary import match_case
 
 _ALONE = r"(?<![\w'’@#$/.\-])"
-_SPACED = regex.compile(rf"{_ALONE}[A-Za-z](?: (?:['’\-] )?[A-Za-z](?![\w'’]))+")
+_SPACED = regex.compile(rf"{_ALONE}[A-Za-z](?: (?:['’\-] )?[A-Za-z](?![\w'’]|[^\s'’][a-z]{{2}}))+")
 _DOTTED = regex.compile(rf"{_ALONE}[A-Za-z]([.\-_*])[A-Za-z](?:\1[A-Za-z]){{2,}}(?!\w)")
 _SYMBOLIC = regex.compile(r"(?<![\w@#$/]|\d[.,:])[A-Za-z\d$]+(?:[*@$#!|+]{1,6}[A-Za-z\d]+)*\$*(?![\w@/]|[.,:]\d)")
 _TYPED_ENDING = regex.compile(r"(?<=[nN]['’])7\b|(?<=[A-Za-z]['’])(?:5|[rv]3)\b")
 _BROKEN = regex.compile(rf"{_ALONE}([A-Za-z]{{1,24}})([\d!?.,'\-:;()&$*/])([A-Za-z]{{1,24}})(?![\w'’/(=]|\.\w)")
+_SLIPPED_NOT = regex.compile(
+    r"(?<=\b(?:do|does|did|is|are|was|were|has|have|had|ca|wo|[cw]ould|should)(?P<space> )?)"
+    r"(?:'nt|nt'|(?(space)(?:nt|n'[a-z]{0,2}|[a-z]?n?'t|n[a-z]'t)|(*FAIL)))(?![\w'])"
+)
+_OPENED = regex.compile(r"(?<=^|\s)(?:[!?.,:;)]|&(?!amp|[lg]t|quot|nbsp))[a-z]{2,24}(?=$|[\s.,!?](?!\w)|\s)")
+_NUMBERED = regex.compile(rf"{_ALONE}(?:([a-z]{{4,24}})\d|\d([a-z]{{4,24}}))(?![\w'’/(=\-]|[.,:]\w)")
 _PARTED = regex.compile(rf"{_ALONE}([A-Za-z]{{1,24}}) (?=([A-Za-z]{{1,24}})(?![\w'’]))")
 _MIXED_CASE = regex.compile(r"\b[A-Za-z]*[a-z][A-Z]+[a-z]+[A-Z][A-Za-z]*\b")
 _MEASURE = regex.compile(r"(?i)\$?\d+(?:st|nd|rd|th|[ap]m|[kmg]b|[kmc]m|[kmgspx]|ft|lbs?)|\d[dh]|[a-z]{1,4}\d{1,2}")
@@ -46,9 +52,33 @@ class Mender:
         return _SPACED.sub(lambda run: self._divided(run[0]), text)
 
     def mended(self, text: str) -> str:
+        text = _SLIPPED_NOT.sub("n't", text)
         text = _MIXED_CASE.sub(lambda word: self._if_common(word[0].lower(), word[0]), text)
         text = _BROKEN.sub(lambda parts: self._whole(*parts.groups()) or parts[0], self._without_symbols(text))
-        return _PARTED.sub(lambda parts: parts[1] if self._whole(parts[1], " ", parts[2]) else parts[0], text)
+        text = _OPENED.sub(lambda word: self._unopened(word[0]), text)
+        text = _NUMBERED.sub(lambda word: self._unnumbered(word[0], word[1] or word[2]), text)
+        return _PARTED.sub(lambda parts: self._opening_of_whole(*parts.groups()), text)
+
+    def _opening_of_whole(self, start: str, end: str) -> str:
+        """What goes before `end`: all the rest of the word, if the two are one."""
+        return whole[: -len(end)] if (whole := self._whole(start, " ", end)) else f"{start} "
+
+    def _unopened(self, word: str) -> str:
+        """A sign that no word opens with was added, or took a letter's place. A dot may open a name, as in `.env`."""
+        is_name = word[0] == "." and usage().is_common(word[1:])
+        return word if is_name else self._likeliest(word) or word
+
+    def _unnumbered(self, word: str, letters: str) -> str:
+        """A digit beside letters that are no word. In `python3` or `4ever` it is meant."""
+        meant = self._speller.is_own(word) or usage().is_common(letters) or usage().is_common(word)
+        return word if meant else self._likeliest(word) or word
+
+    def _likeliest(self, word: str) -> str | None:
+        slips = self._speller.slips_into(word)
+        return max(filter(self._is_word, slips), key=lambda old: slips[old] + self._share(old), default=None)
+
+    def _is_word(self, word: str) -> bool:
+        return self._share(word) > _EVERYDAY or bool(lexicon().parts_of_speech(word))
 
     def _if_common(self, reading: str, written: str) -> str:
         return reading if usage().is_common(reading.lower()) and not self._speller.is_own(written) else written
@@ -60,10 +90,11 @@ class Mender:
             return None
         if (sign == "'" and other in _ENDINGS) or (sign == "-" and f"{one}-{other}" in lexicon().tags):
             return None
-        letters = ["", *(ascii_lowercase if sign not in _SIGN_BETWEEN else "")]
-        whole = max((one + letter + other for letter in letters), key=self._speller.listed_share)
         apart = self._share(one) + self._share(other) + _SIGN_BETWEEN.get(sign, _OTHER_SIGN)
         apart += max(0.0, usage().lift(one, other))
+        both_words = sign in _SIGN_BETWEEN and self._is_word(one) and self._is_word(other)
+        letters = ["", *("" if both_words else ascii_lowercase)]
+        whole = max((one + letter + other for letter in letters), key=self._speller.listed_share)
         return match_case(whole, start) if self._speller.listed_share(whole) + _STRAY > apart else None
 
     def _without_symbols(self, text: str) -> str:

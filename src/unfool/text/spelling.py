@@ -19,7 +19,7 @@ _SURE = -10.5  # a word with a larger log-share is never doubted
 _LISTED = -14.5  # a rarer word is offered only if a dictionary or the user's rows have it
 _WITHIN_REACH = -7.0  # log-odds that context can still make up
 _NAME_ODDS = 3.0  # against repairing a capitalized word inside a sentence
-_LENGTHS = range(3, 25)
+_SHORTEST, _LONGEST = 3, 24  # words that are repaired
 
 
 def count_words(texts: Iterable[str]) -> dict[str, int]:
@@ -95,13 +95,15 @@ class Speller:
             return ()
         if word not in self._shares and (parted := self._options_by_part(word)) is not None:
             return parted
+        if len(word) < _SHORTEST or any(map(str.isdigit, word)):
+            return ()
         standing = self.log_share(word)
         priors = ((old, self._shares[old] + chance - standing) for old, chance in self.slips_into(word).items())
         return tuple((old, prior) for old, prior in priors if prior > _WITHIN_REACH)
 
     def slips_into(self, word: str) -> dict[str, float]:
         """The words that one slip turns into this one, each with the log-probability that it does."""
-        if len(word) not in _LENGTHS or any(map(str.isdigit, word)):
+        if len(word) > _LONGEST:
             return {}
         chances: dict[str, float] = {}
         for strings, chance in _undone(word):

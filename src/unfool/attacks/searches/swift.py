@@ -2,31 +2,48 @@
 
 from collections.abc import Iterator
 from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 
-from unfool.attacks.estimates import WordStatistics, gains_by_gradient, importance_by_gradient
+from unfool.attacks.estimates import Directions, WordStatistics, gains_by_gradient, importance_by_gradient
 from unfool.attacks.probe import Probe
 from unfool.edits.source import Source, replacements
 from unfool.models.scheduler import Steps
 from unfool.text.spans import Span, Text
 
-_WORDS, _REPLACEMENTS = 2, 2  # that a step tries
-_WORDS_PER_EXTRA = 15  # a step on a long text tries, and may keep, one more edit for every so many words
+_REPLACEMENTS = 2  # that a step tries for each word
 _LONG, _CHOICES_WHEN_LONG = 40, 200  # from so many words up, each gets one try, chosen among so many
 _MOST_EXTRA = 8
 _STARTS = 5
 _REVISED_WORDS = 40
-_MOVES, _PATIENCE = 5, 3  # that a revision tries, and how many revisions in a row may fail
 _REPEAT_PENALTY = 0.3  # spreads the moves over several words
 
 
-def swift(text: Text, probe: Probe, source: Source, statistics: WordStatistics) -> Steps[None]:
-    probe.charge(statistics.queries_per_row)
+class Pace(NamedTuple):
+    words: int  # that a step tries
+    words_per_extra: int  # a step on a long text tries, and may keep, one more edit for every so many words
+    moves: int  # that a revision tries
+    patience: int  # how many revisions in a row may fail
+    sure_starts: int  # later ones need the margin to have come `_NEAR`
+
+
+# Gradients guess so much better than word statistics that fewer tries do as well.
+_GUIDED, _BLIND = Pace(1, 25, 4, 2, 2), Pace(2, 15, 5, 3, _STARTS)
+_NEAR = 0.25  # of the original margin
+
+Estimates = Directions | WordStatistics
+
+
+def swift(text: Text, probe: Probe, source: Source, estimates: Estimates, persist: bool) -> Steps[None]:
+    """To `persist` is to make every start, however far from the boundary the earlier ones ended."""
+    probe.charge(estimates.queries_per_row)
     if probe.words and _has_room(text, probe.words[0], probe):
-        search = _Search(probe, source, statistics)
-        for _ in range(_STARTS):  # no edit is tried twice, so each start takes another way
-            yield from search.revise((yield from search.advance(text)))
+        search, lowest = _Search(probe, source, estimates), probe.margin(text)
+        for start in range(_STARTS):  # no edit is tried twice, so each start takes another way
+            if persist or start < search.pace.sure_starts or lowest < _NEAR * probe.margin(text):
+                reached = yield from search.revise((yield from search.advance(text)))
+                lowest = min(lowest, probe.margin(reached))
 
 
 def _has_room(text: Text, word: Span, probe: Probe) -> bool:
@@ -35,49 +52,50 @@ def _has_room(text: Text, word: Span, probe: Probe) -> bool:
 
 
 class _Search:
-    def __init__(self, probe: Probe, source: Source, statistics: WordStatistics) -> None:
+    def __init__(self, probe: Probe, source: Source, estimates: Estimates) -> None:
         self._probe, self._source = probe, source
         self._choices: dict[Span, list[str]] = {}  # gathered on demand: a long text has too many to keep
-        self._local = probe.victim.gradients is not None and probe.queries_left > 2
-        self._importance, self._gains = statistics.estimate(probe)
-        self._extra = min(_MOST_EXTRA, len(probe.words) // _WORDS_PER_EXTRA)
+        self._usual = estimates.usual(probe) if isinstance(estimates, Directions) and probe.queries_left > 2 else None
+        self.pace = _BLIND if self._usual is None else _GUIDED
+        self._importance, self._gains = estimates.estimate(probe)
+        self._extra = min(_MOST_EXTRA, len(probe.words) // self.pace.words_per_extra)
         self._long = len(probe.words) >= _LONG
         self._tried: set[tuple[Span, str]] = set()
 
     def advance(self, text: Text) -> Steps[Text]:
         """Edit the words in order of importance, for as long as there is room."""
         probe = self._probe
-        if self._local and not self._tried:
+        if self._usual is not None and not self._tried:
             self._importance = yield from importance_by_gradient(text, probe)
         waiting = sorted(probe.words, key=self._importance.__getitem__, reverse=True)
         while waiting and _has_room(text, waiting[0], probe):
-            if not (words := (yield from self._with_choices(text, waiting, _WORDS + self._extra))):
+            if not (words := (yield from self._with_choices(text, waiting, self.pace.words + self._extra))):
                 break
-            if not text.edits or self._extra:
-                yield from self._estimate(text)
             tries = 1 if self._long else _REPLACEMENTS
             options = {o: word for word in words for _, o in islice(self._favourites(text, word), tries)}
             better, text = yield from self._step(text, options, 1 + self._extra)
             waiting = [w for w in waiting if text.at(w) == w.text and (w not in words or w in better)]
         return text
 
-    def revise(self, text: Text) -> Steps[None]:
+    def revise(self, text: Text) -> Steps[Text]:
         """Swap edits for better ones. Gradients say more here, where the victim is no longer sure."""
         stalls = 0
-        while stalls < _PATIENCE:
+        while stalls < self.pace.patience:
             if not stalls:
                 ranked = sorted(self._probe.words, key=self._importance.__getitem__, reverse=True)
                 words = yield from self._with_choices(text, ranked, _REVISED_WORDS)
                 if not words:
-                    return
-                yield from self._estimate(text)
+                    break
+                if self._usual is not None:
+                    self._gains = yield from gains_by_gradient(text, self._probe, self._usual)
                 moves = self._moves(text, words)
-            options = dict(islice(moves, _MOVES))
+            options = dict(islice(moves, self.pace.moves))
             if not options:
-                return
+                break
             before = self._probe.margin(text)
             _, text = yield from self._step(text, options, 3)
             stalls = 0 if self._probe.margin(text) < before else stalls + 1
+        return text
 
     def _moves(self, text: Text, words: list[Span]) -> Iterator[tuple[Text, Span]]:
         """Edits of any word, best first. Where there is no room, one takes the place of the least useful edit."""
@@ -88,7 +106,7 @@ class _Search:
             base, cost = text, 0.0
             if cheapest and not _has_room(text, word, self._probe):
                 base, cost = text.restore(cheapest), losses[cheapest]
-            for rank, (gain, option) in enumerate(islice(self._favourites(base, word), 5 * _MOVES)):
+            for rank, (gain, option) in enumerate(islice(self._favourites(base, word), 5 * self.pace.moves)):
                 found.append((min(gain - cost, (gain - cost) / (1 + _REPEAT_PENALTY * rank)), option, word))
         return ((option, word) for _, option, word in sorted(found, key=lambda move: -move[0]))
 
@@ -105,10 +123,6 @@ class _Search:
             if len(found) == count:
                 break
         return found
-
-    def _estimate(self, text: Text) -> Steps[None]:
-        if self._local:
-            self._gains = yield from gains_by_gradient(text, self._probe)
 
     def _favourites(self, text: Text, word: Span) -> Iterator[tuple[float, Text]]:
         """The untried edits of a word that the constraints allow, with their gains, best first."""
