@@ -15,7 +15,7 @@ from unfool.defenses.folder import as_served, load_parts
 from unfool.defenses.guard import PARTS, guard
 from unfool.evaluation.predictions import clean_accuracy, predictions, shares_right
 from unfool.evaluation.run_folder import RunFolder
-from unfool.models.samples import SAMPLE_TEXTS
+from unfool.models.engine.samples import SAMPLE_TEXTS
 from unfool.reports.wording import percent
 
 

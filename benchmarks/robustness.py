@@ -14,7 +14,7 @@ from pathlib import Path
 
 from unfool.cli.demo import MODEL
 from unfool.data.formats import read_records
-from unfool.data.rows import read_rows, sample
+from unfool.data.rows import sample
 from unfool.storage import write_json_lines
 
 UNFOOL = Path(sys.executable).with_name("unfool")
@@ -41,7 +41,7 @@ TRAINED = {
 }
 WORST_CASES = {
     "deepwordbug": "--attack deepwordbug --limit 100",
-    "swift": "--attack swift --limit 60",
+    "swift": "--attack swift --limit 50",
     "unseen": "--attack textfooler --synonyms {data}/lexicons/counter_fitted_neighbours.jsonl.gz --limit 50",
     "bertattack": "--attack bertattack --limit 20",
     "charmer": "--attack charmer --budget 1000 --limit 8",
@@ -62,7 +62,7 @@ AUDITS = {
     **{f"{name}-worst": (name, "sst2", "--attack textfooler --limit 100") for name in DEFENSES},
     "guard-paper-deepwordbug": ("guard", "sst2", "--attack deepwordbug --protocol paper --limit 300"),
     "guard-paper-bertattack": ("guard", "sst2", "--attack bertattack --protocol paper --limit 50"),
-    "guard-unicode": ("guard", "sst2", "--attack unicode --limit 40"),
+    "guard-unicode": ("guard", "sst2", "--attack unicode --limit 30"),
     **{
         f"{model}-{name}": (model, "sst2", options)
         for model in ("plain", "universal", "guard")
@@ -111,17 +111,15 @@ def model_for(args, name):
 
 
 def clean_accuracy(args, defense):
-    from unfool.evaluation.statistics import paired_p_value
+    """A randomized model's accuracy is over several draws of each row."""
+    from unfool import evaluate
 
-    data, right = args.shared / "data" / "sst2" / "test.jsonl.gz", []
-    for name in ("plain", defense):
-        if not (out := args.out / f"{name}.jsonl").exists():
-            run_command("predict", model_for(args, name), data, "--out", out)
-        answers = read_lines(out)
-        right.append([answer["label"] == row.label for answer, row in zip(answers, read_rows(data), strict=True)])
-        flagged = sum(answer.get("flagged", False) for answer in answers) / len(answers)
-        print(f"clean, {name}: {sum(right[-1]) / len(answers):.1%} of {len(answers)}; {flagged:.1%} flagged")
-    print(f"clean, paired test: p = {paired_p_value(*right):.2g}", flush=True)
+    data, model = args.shared / "data" / "sst2" / "test.jsonl.gz", model_for(args, defense)
+    if not (out := args.out / f"{defense}-clean.json").exists():
+        evaluate(model, data, out, against=MODEL)
+    (figures,) = json.loads(out.read_text())
+    print(f"clean, {defense}: {figures['accuracy']:.1%}; plain: {figures['against']['accuracy']:.1%}")
+    print("clean, paired difference:", figures["difference"]["accuracy"], flush=True)
 
 
 def confirmed(out):

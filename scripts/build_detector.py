@@ -34,8 +34,8 @@ from unfool.edits.synonyms import read_neighbours
 from unfool.edits.tampering import usual_mix
 from unfool.evaluation.settings import Settings
 from unfool.hardening.examples import attack_rows
-from unfool.models.generation import seq2seq
-from unfool.models.language import masked_lm
+from unfool.models.helpers.generation import seq2seq
+from unfool.models.helpers.language import masked_lm
 from unfool.models.scheduler import run_pooled
 from unfool.storage import write_json
 from unfool.text.spans import Span

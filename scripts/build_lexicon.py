@@ -15,7 +15,7 @@ import lemminflect
 import numpy as np
 from sklearn.linear_model import Ridge
 
-from unfool.models.similarity import sentence_encoder
+from unfool.models.helpers.similarity import sentence_encoder
 from unfool.text.lexicon import FORMAT_VERSION, LEXICON_FILE
 from unfool.text.vocabulary import STOP_WORDS
 

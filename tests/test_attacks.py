@@ -16,7 +16,7 @@ from unfool.attacks.constraints import ModelRule, max_share_changed, min_similar
 from unfool.attacks.recipes import RECIPES, Kit
 from unfool.edits.fills import masked_fills
 from unfool.edits.typos import random_typos
-from unfool.models.generation import Seq2Seq
+from unfool.models.helpers.generation import Seq2Seq
 from unfool.text.spans import Span, Text
 
 PREMISE = "He left [SEP] early"

@@ -30,7 +30,7 @@ def service(monkeypatch):
         def log_message(self, *_):
             pass
 
-    monkeypatch.setattr("unfool.models.endpoint.FIRST_WAIT", 0)
+    monkeypatch.setattr("unfool.models.victims.endpoint.FIRST_WAIT", 0)
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         state.url = f"http://127.0.0.1:{server.server_port}/"
@@ -70,14 +70,14 @@ def test_the_cap_on_queries_is_never_passed(service):
 
 def test_requests_are_spaced_by_the_rate(service, monkeypatch):
     waits = []
-    monkeypatch.setattr("unfool.models.endpoint.time", SimpleNamespace(monotonic=lambda: 0, sleep=waits.append))
+    monkeypatch.setattr("unfool.models.victims.endpoint.time", SimpleNamespace(monotonic=lambda: 0, sleep=waits.append))
     unfool.load(service.url, rate=4, request_size=3)
     assert waits == [0, 0.25, 0.25]
 
 
 def test_a_token_never_travels_unencrypted(service, monkeypatch):
     monkeypatch.setenv("UNFOOL_TOKEN", SECRET)
-    monkeypatch.setattr("unfool.models.endpoint._is_local", lambda host: False)
+    monkeypatch.setattr("unfool.models.victims.endpoint._is_local", lambda host: False)
     with pytest.raises(UnfoolError, match="unencrypted"):
         unfool.load(service.url)
     assert not service.requests

@@ -112,8 +112,7 @@ def test_a_vote_is_called_by_a_flag_or_by_doubt_and_spares_allowed_words():
 
 def test_a_number_that_spells_a_word_is_read_both_ways_in_a_vote_alone():
     text = "the film 15 great, for 15 minutes"
-    repaired, *drawn = texts_seen(text)
-    assert repaired == text and any(" is " in one for one in drawn)
+    assert READ(text) == text and any(" is " in one for one in texts_seen(text))
     assert texts_seen("great, call 0800 505 151 or 62") == ["great, call 0800 505 151 or 62"]
     assert READ("it isn'7 bad") == "it isn't bad"
 

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 import torch
@@ -6,8 +8,8 @@ from conftest import save_tiny
 from toys import keyword_model, rows
 
 import unfool
-from unfool.models.network import fill_batches
-from unfool.models.precision import Int8Linear, supports_int8
+from unfool.models.engine.network import fill_batches
+from unfool.models.engine.precision import Int8Linear, default_device, supports_int8
 
 TEXTS = [
     "the film is great",
@@ -83,8 +85,8 @@ def test_one_logit_is_a_sigmoid(tmp_path):
 
 
 def test_a_placed_model_is_not_moved(tmp_path):
-    from unfool.models.network import Network
-    from unfool.models.transformer import from_network
+    from unfool.models.engine.network import Network
+    from unfool.models.victims.transformer import from_network
 
     loaded = unfool.load(network(tmp_path)).network
     loaded.model.to = None  # calling it would raise
@@ -115,3 +117,17 @@ def test_offline_a_missing_model_is_named_and_a_folder_stands_in(tiny_encoder, m
     with pytest.raises(unfool.UnfoolError, match="hf download owner/not-cached"):
         unfool.audit(sentence_encoder="owner/not-cached", **options)
     assert unfool.audit(sentence_encoder=tiny_encoder, **options).summary["examples"] == 1
+
+
+def test_saved_weights_are_as_readable_as_the_files_beside_them(tiny_model):
+    assert Path(tiny_model, "model.safetensors").stat().st_mode == Path(tiny_model, "config.json").stat().st_mode
+
+
+def test_a_run_goes_on_in_another_reduced_precision_but_not_in_full(tiny_model, data_file, tmp_path):
+    def audit(precision):
+        return unfool.audit(tiny_model, data_file, tmp_path / "run", "deepwordbug", precision=precision)
+
+    first = list(audit("bf16").records())
+    assert list(audit("auto" if supports_int8(default_device()) else "bf16").records()) == first
+    with pytest.raises(unfool.UnfoolError, match="precision"):
+        audit("fp32")

@@ -8,7 +8,7 @@ import pytest
 from toys import Recording, keyword_model, records, rows
 
 import unfool
-from unfool.models.classifier import Defense
+from unfool.models.victims.classifier import Defense
 
 DATA = rows(*(f"A dull film, take {number}." for number in range(10)))
 

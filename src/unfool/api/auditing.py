@@ -25,8 +25,8 @@ from unfool.evaluation.run_folder import RunFolder
 from unfool.evaluation.settings import Settings
 from unfool.evaluation.summary import summarize
 from unfool.evaluation.warnings import REPLAYED
-from unfool.models.answering import answers_questions
 from unfool.models.scheduler import DEFAULT_WINDOW, Steps
+from unfool.models.victims.answering import answers_questions
 from unfool.reports.html import write_report
 from unfool.storage import digest, write_json
 from unfool.text.spans import Input, Span, Text, as_input

@@ -18,9 +18,9 @@ from unfool.data.sources import held_records, names_hub_data
 from unfool.defenses.detector import DEFAULT_FALSE_ALARMS, Detector, calibrated_threshold, rows_to_calibrate
 from unfool.defenses.detector_folder import GENERAL, load_detector
 from unfool.errors import UnfoolError
-from unfool.models.network import Network
-from unfool.models.precision import default_device
-from unfool.models.transformer import fingerprint_of
+from unfool.models.engine.network import Network
+from unfool.models.engine.precision import default_device
+from unfool.models.victims.transformer import fingerprint_of
 from unfool.progress import track
 from unfool.storage import digest, whole_folder, write_resumably
 from unfool.text.spans import editable_field

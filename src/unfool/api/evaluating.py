@@ -15,8 +15,8 @@ from unfool.evaluation.logic import RULES, check_rule
 from unfool.evaluation.predictions import shares_right
 from unfool.evaluation.scoring import Scores, by_category, figures_of
 from unfool.evaluation.settings import Settings
-from unfool.models.answering import Answerer, answers_questions
-from unfool.models.classifier import Classifier
+from unfool.models.victims.answering import Answerer, answers_questions
+from unfool.models.victims.classifier import Classifier
 from unfool.reports.wording import Figures
 from unfool.storage import write_json
 

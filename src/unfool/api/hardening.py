@@ -13,8 +13,8 @@ from unfool.defenses.base_model import trust
 from unfool.defenses.folder import MANIFEST
 from unfool.hardening.build import Build
 from unfool.hardening.options import Hardening
-from unfool.models.classifier import Classifier
-from unfool.models.function import names_python_object
+from unfool.models.victims.classifier import Classifier
+from unfool.models.victims.function import names_python_object
 from unfool.storage import whole_folder
 from unfool.training.workshop import workshop_for
 

@@ -14,12 +14,12 @@ from unfool.defenses.folder import base_of, is_hardened, load_parts
 from unfool.defenses.recipes import assemble
 from unfool.errors import UnfoolError
 from unfool.evaluation.predictions import predictions
-from unfool.models.answering import ANSWERER, Answerer, answers_questions
-from unfool.models.classifier import Classifier, renamed
-from unfool.models.endpoint import Endpoint, is_url
-from unfool.models.function import from_function, import_object, names_python_object
-from unfool.models.network import Network
-from unfool.models.transformer import CLASSIFIER, from_network, narrowed
+from unfool.models.engine.network import Network
+from unfool.models.victims.answering import ANSWERER, Answerer, answers_questions
+from unfool.models.victims.classifier import Classifier, renamed
+from unfool.models.victims.endpoint import Endpoint, is_url
+from unfool.models.victims.function import from_function, import_object, names_python_object
+from unfool.models.victims.transformer import CLASSIFIER, from_network, narrowed
 from unfool.storage import digest, write_resumably
 
 

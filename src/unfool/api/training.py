@@ -23,9 +23,9 @@ from unfool.evaluation.answers import answer_scores
 from unfool.evaluation.predictions import clean_accuracy
 from unfool.evaluation.scoring import figures_of
 from unfool.hardening.detectors import DetectorBuild, DetectorOptions
-from unfool.models.answering import ANSWERER, Answerer
-from unfool.models.network import Network
-from unfool.models.transformer import fingerprint_of, from_network
+from unfool.models.engine.network import Network
+from unfool.models.victims.answering import ANSWERER, Answerer
+from unfool.models.victims.transformer import fingerprint_of, from_network
 from unfool.storage import whole_folder, write_json
 from unfool.training import paraphrase
 from unfool.training.answering import fit_answerer

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from rapidfuzz.distance import OSA, Levenshtein
 
+from unfool.models.helpers.similarity import ROUNDING, SentenceEncoder
 from unfool.models.scheduler import Model, Steps, ask
-from unfool.models.similarity import ROUNDING, SentenceEncoder
 from unfool.text.lexicon import lexicon
 from unfool.text.spans import Text, find_words
 from unfool.text.vocabulary import count_negations, normal_form

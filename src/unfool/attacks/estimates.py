@@ -10,9 +10,9 @@ import numpy as np
 
 from unfool.attacks.probe import Probe
 from unfool.errors import ModelError
-from unfool.models.classifier import Classifier
-from unfool.models.gradients import Question, WordGradients, per_word
+from unfool.models.engine.gradients import Question, WordGradients, per_word
 from unfool.models.scheduler import Steps
+from unfool.models.victims.classifier import Classifier
 from unfool.text.lexicon import lexicon
 from unfool.text.spans import Input, Span, Text, as_input, editable_field, find_words, premise_of
 from unfool.text.vocabulary import is_content_word, normal_form

@@ -12,11 +12,11 @@ from unfool.attacks.constraints import Constraint
 from unfool.attacks.gate import Gate
 from unfool.attacks.goal import Goal
 from unfool.edits.source import Source, replacements
-from unfool.models.classifier import Classifier
-from unfool.models.draws import draw
-from unfool.models.gradients import Question, Slopes
-from unfool.models.packing import DRAFT_TOKENS
+from unfool.models.engine.gradients import Question, Slopes
+from unfool.models.engine.packing import DRAFT_TOKENS
 from unfool.models.scheduler import Steps, ask
+from unfool.models.victims.classifier import Classifier
+from unfool.models.victims.draws import draw
 from unfool.text.spans import Input, Span, Text
 from unfool.text.vocabulary import is_stop_word
 

@@ -30,8 +30,8 @@ from unfool.edits.disguises import disguises
 from unfool.edits.latent import LatentSpace
 from unfool.edits.source import combined
 from unfool.edits.synonyms import NeighbourTable, nearest_words, synonyms
-from unfool.models import generation, language, similarity
-from unfool.models.classifier import Classifier
+from unfool.models.helpers import generation, language, similarity
+from unfool.models.victims.classifier import Classifier
 from unfool.text.spans import Input, editable_field
 
 

@@ -8,7 +8,7 @@ from unfool.attacks.attack import Attack
 from unfool.attacks.constraints import max_anomaly
 from unfool.attacks.probe import Tactics
 from unfool.attacks.searches.label_only import flip_then_restore
-from unfool.models.classifier import Classifier
+from unfool.models.victims.classifier import Classifier
 
 EOT_DRAWS = 5
 _CONFIDENT = Tactics(overshoot=4.6)  # odds of 99 to 1; texts near the boundary are the easy ones to undo

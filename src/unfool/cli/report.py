@@ -1,3 +1,4 @@
+from functools import cache
 from pathlib import Path
 from typing import Annotated
 
@@ -22,11 +23,11 @@ def report(
 
     files = [output_file(file, overwrite) for file in export or ()]
     audits = [auditing.report(folder, measure or ()) for folder in folders]
-    table = compare({str(folder): RunFolder(folder) for folder in folders})
+    table = cache(lambda: compare({str(folder): RunFolder(folder) for folder in folders}))
     if len(audits) == 1:
         print_audit(RunFolder(folders[0]), audits[0].summary)
     else:
-        print_table(table)
+        print_table(table())
     for file in files:
-        exports.export(table, file)
+        exports.export(table(), file)
         say(f"Wrote {file}.")

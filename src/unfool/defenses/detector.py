@@ -14,9 +14,9 @@ from unfool.defenses.disagreement import disagreement
 from unfool.defenses.hints import hints
 from unfool.defenses.windows import Window, Windows
 from unfool.errors import UnfoolError
-from unfool.models.classifier import Classifier
-from unfool.models.network import Network, to_numpy
-from unfool.models.precision import fastest_precision, float_precision
+from unfool.models.engine.network import Network, to_numpy
+from unfool.models.engine.precision import fastest_precision, float_precision
+from unfool.models.victims.classifier import Classifier
 from unfool.text.disguise import disguised_spans
 from unfool.text.spans import Input, editable_field
 

@@ -7,8 +7,8 @@ from safetensors.torch import load_file, save_file
 
 from unfool.defenses.detector import OUTPUTS, Detector, Tuning
 from unfool.errors import UnfoolError
-from unfool.models.adapter import apply_adapter, extract_adapter
-from unfool.models.network import Network
+from unfool.models.engine.adapter import apply_adapter, extract_adapter
+from unfool.models.engine.network import Network
 from unfool.storage import read_versioned, write_json
 
 FORMAT_VERSION = 1

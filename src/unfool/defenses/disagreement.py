@@ -6,8 +6,8 @@ from random import Random
 import numpy as np
 
 from unfool.edits.synonyms import substitute_at_random
-from unfool.models.classifier import Classifier
 from unfool.models.scheduler import each_once
+from unfool.models.victims.classifier import Classifier
 from unfool.text.spans import Input
 from unfool.text.spelling import general_speller
 

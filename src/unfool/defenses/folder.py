@@ -11,9 +11,9 @@ from unfool.defenses.parts import Design, Guarding, Parts
 from unfool.defenses.randomizers import AUTO_CLASSES, Helpers
 from unfool.defenses.recipes import DEFENSES, helpers_of
 from unfool.errors import UnfoolError, require_choice
-from unfool.models.classifier import Classifier, renamed
-from unfool.models.network import Network
-from unfool.models.transformer import CLASSIFIER, from_network, in_bf16
+from unfool.models.engine.network import Network
+from unfool.models.victims.classifier import Classifier, renamed
+from unfool.models.victims.transformer import CLASSIFIER, from_network, in_bf16
 from unfool.storage import read_versioned, write_json
 from unfool.text.spelling import Speller
 

@@ -1,6 +1,7 @@
 """Our own defense: repair every text, and vote on those that look tampered with or leave the classifier unsure."""
 
 from collections.abc import Sequence
+from functools import partial
 from math import log
 
 import numpy as np
@@ -9,8 +10,8 @@ from unfool.defenses.detector import Scan
 from unfool.defenses.parts import Parts
 from unfool.defenses.reader import STEPS, Reader
 from unfool.edits.origins import Guesses, draws
-from unfool.models.classifier import Classifier, log_probabilities
 from unfool.models.scheduler import Remembering, each_once
+from unfool.models.victims.classifier import Classifier, log_probabilities
 from unfool.text.spans import Input, Text, editable_field
 from unfool.text.verbatim import free_words
 from unfool.text.vocabulary import is_content_word, normal_form
@@ -33,7 +34,7 @@ def guard(parts: Parts) -> Classifier:
     def classify(inputs: Sequence[Input], fast: bool) -> np.ndarray:
         return np.array(scorers[fast](inputs))
 
-    def ballots(text: Text, scan: Scan, doubts: Guesses) -> list[Input]:
+    def suspected(text: Text, scan: Scan) -> Guesses:
         chances = {start: chance for start, _, chance in scan.words}
         open_to_doubt = [
             index
@@ -44,19 +45,32 @@ def guard(parts: Parts) -> Classifier:
             index: _log_odds(chances[text.words[index].start]) - _USUAL_SUSPICION + settled.boldness
             for index in free_words(text, open_to_doubt)
         }
-        return [one.input for one in draws(text, read.origins.suspected(text, suspicions) | doubts, votes, parts.rng)]
+        return read.origins.suspected(text, suspicions)
+
+    def examine(inputs: Sequence[Input], fast: bool) -> list[tuple[Text, Guesses | None]]:
+        """Each input repaired, and the guesses to draw from if it calls a vote."""
+        repaired = list(map(read, inputs))
+        texts = list(map(Text.of, repaired))
+        if not voting:
+            return [(text, None) for text in texts]
+        scans = parts.detector.scan(repaired, fast)
+        doubts = list(map(read.origins.doubts, map(editable_field, inputs), texts))
+        called = np.array([scan.anomaly for scan in scans]) >= parts.detector.tuning.threshold
+        called |= list(map(bool, doubts))
+        if len(others := np.flatnonzero(~called)):
+            called[others] = margins(classify([repaired[at] for at in others], fast)) < settled.unsure_below
+        return [
+            (text, suspected(text, scans[at]) | doubts[at] if called[at] else None) for at, text in enumerate(texts)
+        ]
 
     def score(inputs: Sequence[Input], fast: bool) -> np.ndarray:
-        repaired = each_once(lambda items: list(map(read, items)), inputs)
-        scores = classify(repaired, fast)
-        if voting:
-            texts, scans = list(map(Text.of, repaired)), parts.detector.scan(repaired, fast)
-            doubts = list(map(read.origins.doubts, map(editable_field, inputs), texts))
-            flagged = np.array([scan.anomaly for scan in scans]) >= parts.detector.tuning.threshold
-            unsure = (margins(scores) < settled.unsure_below) | list(map(bool, doubts))
-            if len(called := np.flatnonzero(flagged | unsure)):
-                drawn = classify([one for at in called for one in ballots(texts[at], scans[at], doubts[at])], fast)
-                scores[called] = log_probabilities(drawn.reshape(len(called), votes, -1).mean(1))
+        ballots = [
+            [text] if guesses is None else draws(text, guesses, votes, parts.rng)
+            for text, guesses in each_once(partial(examine, fast=fast), inputs)
+        ]
+        answers = classify([text.input for texts in ballots for text in texts], fast)
+        counts = np.array(list(map(len, ballots)))
+        scores = log_probabilities(np.add.reduceat(answers, counts.cumsum() - counts) / counts[:, None])
         return scores if "rounding" in settled.without else _rounded(scores)
 
     passes = 2 + votes * UNSURE_SHARE if voting else 1

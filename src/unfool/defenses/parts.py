@@ -12,8 +12,8 @@ import numpy as np
 from unfool.defenses.detector import Detector
 from unfool.defenses.randomizers import Helpers
 from unfool.edits.synonyms import NeighbourTable
-from unfool.models.classifier import Classifier, Defense, Drafts, DraftScorer
 from unfool.models.scheduler import each_once
+from unfool.models.victims.classifier import Classifier, Defense, Drafts, DraftScorer
 from unfool.text.spans import Input
 from unfool.text.spelling import Speller
 

@@ -11,8 +11,8 @@ from unfool.edits.fills import fill_at_random
 from unfool.edits.synonyms import substitute_a_quarter, substitute_at_random
 from unfool.edits.translation import back_translate
 from unfool.errors import UnfoolError, require_choice
-from unfool.models import generation, language, similarity
-from unfool.models.network import Network
+from unfool.models.engine.network import Network
+from unfool.models.helpers import generation, language, similarity
 from unfool.models.scheduler import Steps, run_in_order
 from unfool.text.spans import Input, Text
 from unfool.text.spelling import Speller

@@ -10,8 +10,8 @@ from unfool.defenses.parts import Design, Parts
 from unfool.defenses.randomizers import METHODS, Randomizer, finished
 from unfool.defenses.smoothing import Smoothing
 from unfool.edits.fills import restore_words
-from unfool.models.classifier import Classifier
 from unfool.models.scheduler import Steps
+from unfool.models.victims.classifier import Classifier
 from unfool.text.spans import Input, Text
 
 _TAMPERED = 0.5

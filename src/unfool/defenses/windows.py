@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from unfool.models.network import Network
-from unfool.models.packing import Tokens
+from unfool.models.engine.network import Network
+from unfool.models.engine.packing import Tokens
 from unfool.text.units import Unit, read_units
 from unfool.text.usage import usage
 

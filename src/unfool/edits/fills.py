@@ -8,7 +8,7 @@ from rapidfuzz.distance import DamerauLevenshtein
 
 from unfool.edits.source import Source, replacements, surroundings
 from unfool.edits.synonyms import related_words, same_part_of_speech, usable
-from unfool.models.language import Place, Proposals
+from unfool.models.helpers.language import Place, Proposals
 from unfool.models.scheduler import Model, Steps, ask
 from unfool.text.grammar import is_name, with_articles_mended
 from unfool.text.lexicon import lexicon

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from unfool.data.rows import sample
 from unfool.edits.paraphrases import in_place_of
-from unfool.models.generation import Cue, Seq2Seq
+from unfool.models.helpers.generation import Cue, Seq2Seq
 from unfool.models.scheduler import Steps, ask
 from unfool.text.spans import Span
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import regex
 
-from unfool.models.generation import Cue, Seq2Seq
+from unfool.models.helpers.generation import Cue, Seq2Seq
 from unfool.models.scheduler import Steps, ask
 from unfool.text.spans import Span, Text
 from unfool.text.vocabulary import match_case

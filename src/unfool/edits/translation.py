@@ -8,7 +8,7 @@ import regex
 
 from unfool.edits.paraphrases import in_place_of, sentences
 from unfool.edits.synonyms import readable_synonyms, related_words, same_part_of_speech, usable
-from unfool.models.generation import Cue, Seq2Seq
+from unfool.models.helpers.generation import Cue, Seq2Seq
 from unfool.models.scheduler import Model, Steps, ask
 from unfool.text.grammar import with_articles_mended
 from unfool.text.lexicon import lexicon

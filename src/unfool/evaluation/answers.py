@@ -11,9 +11,9 @@ import numpy as np
 from unfool.data.questions import Question
 from unfool.data.rows import Row
 from unfool.evaluation.predictions import in_chunks
-from unfool.models.answering import Answer, Answerer
-from unfool.models.classifier import Classifier, log_probabilities
-from unfool.models.transformer import fingerprint_of
+from unfool.models.victims.answering import Answer, Answerer
+from unfool.models.victims.classifier import Classifier, log_probabilities
+from unfool.models.victims.transformer import fingerprint_of
 
 _NO_PUNCTUATION, _ARTICLES = str.maketrans("", "", punctuation), re.compile(r"\b(?:a|an|the)\b")
 _RIGHT = 0.5  # F1

@@ -4,13 +4,14 @@ from collections.abc import Iterator, Sequence
 from itertools import chain
 
 from unfool.attacks.attack import Attack
+from unfool.attacks.constraints import Constraint
 from unfool.cluster import Spread
 from unfool.data.rows import Columns, Row
 from unfool.evaluation.plan import Attacks, Plan
 from unfool.evaluation.settings import Settings
 from unfool.evaluation.trial import Record, Trials
-from unfool.models.classifier import Classifier
 from unfool.models.scheduler import DEFAULT_WINDOW
+from unfool.models.victims.classifier import Classifier
 from unfool.progress import track
 
 
@@ -31,11 +32,11 @@ class Attacker:
         self._loaded: dict[str, Attack] = {}
         self._prepared = False
 
-    def load(self, name: str) -> Attack:
+    def load(self, name: str, constraints: Sequence[Constraint] = ()) -> Attack:
         """Only one attack's networks are held at a time."""
         if name not in self._loaded:
             self._loaded.clear()
-            self._loaded[name], self._prepared = self.plan.build(name), False
+            self._loaded[name], self._prepared = self.plan.build(name).under(constraints), False
         return self._loaded[name]
 
     def run(self, name: str, rows: Sequence[Row]) -> Iterator[Record]:
@@ -56,7 +57,11 @@ def run_spread(spread: Spread, workers: int, most: int, name: str, rows: Sequenc
     return chain.from_iterable(spread((name, rows[start : start + size]) for start in range(0, len(rows), size)))
 
 
-def attack_each(victim: Classifier, rows: Sequence[Row], name: str, settings: Settings) -> list[Record]:
+def attack_each(
+    victim: Classifier, rows: Sequence[Row], name: str, settings: Settings, constraints: Sequence[Constraint] = ()
+) -> list[Record]:
     """One attack's records, which are saved nowhere."""
     attacker = Attacker(name, rows, settings, Columns(), DEFAULT_WINDOW, victim)
-    return list(track(attacker.run(attacker.plan.names[0], rows), name, len(rows)))
+    (name,) = attacker.plan.names
+    attacker.load(name, constraints)
+    return list(track(attacker.run(name, rows), name, len(rows)))

@@ -23,8 +23,8 @@ from unfool.evaluation.plan import Attacks, Plan
 from unfool.evaluation.run_folder import RunFolder
 from unfool.evaluation.settings import Settings
 from unfool.evaluation.trial import Record
-from unfool.models.classifier import Classifier
-from unfool.models.draws import answers_vary
+from unfool.models.victims.classifier import Classifier
+from unfool.models.victims.draws import answers_vary
 from unfool.progress import track
 from unfool.storage import digest, write_json
 from unfool.text.lexicon import lexicon

@@ -6,8 +6,8 @@ from typing import Any
 
 from unfool.data.rows import Row, sample
 from unfool.evaluation.statistics import rate
-from unfool.models.classifier import Classifier, Defense
-from unfool.models.samples import SAMPLE_TEXTS
+from unfool.models.engine.samples import SAMPLE_TEXTS
+from unfool.models.victims.classifier import Classifier, Defense
 from unfool.text.spans import Input
 
 _TIMED_TEXTS, _CERTIFIED_ROWS = 100, 500
@@ -28,7 +28,7 @@ def clean_costs(victim: Classifier, defense: Defense, rows: Sequence[Row]) -> di
         "forward_passes": defense.forward_passes,
         "seconds_per_text": seconds_per_text(victim, inputs),
         "undefended_seconds_per_text": seconds_per_text(defense.undefended, inputs),
-        **rate("clean_flagged", (defense.anomaly(inputs) >= defense.threshold).tolist()),
+        **rate("clean_flagged", [flag["flagged"] for flag in defense.flags(inputs)]),
     }
     if defense.certify:
         certified = sample(rows, _CERTIFIED_ROWS, seed=0)

@@ -14,8 +14,8 @@ from unfool.evaluation.attacker import attack_each
 from unfool.evaluation.predictions import in_chunks
 from unfool.evaluation.settings import Settings
 from unfool.evaluation.statistics import rate
-from unfool.models.classifier import Classifier, Scorer, log_probabilities
 from unfool.models.scheduler import each_once
+from unfool.models.victims.classifier import Classifier, Scorer, log_probabilities
 from unfool.text.spans import Text
 from unfool.text.tagging import part_of_speech
 from unfool.text.vocabulary import PREPOSITIONS

@@ -6,8 +6,8 @@ import numpy as np
 from rapidfuzz.distance import Levenshtein
 
 from unfool.errors import UnfoolError
-from unfool.models.language import causal_lm
-from unfool.models.similarity import sentence_encoder
+from unfool.models.helpers.language import causal_lm
+from unfool.models.helpers.similarity import sentence_encoder
 from unfool.text.spans import Text, find_words
 from unfool.text.vocabulary import normal_form
 

@@ -12,10 +12,10 @@ from unfool.defenses.detector_folder import load_detector
 from unfool.edits.synonyms import read_neighbours
 from unfool.errors import UnfoolError, require_choice
 from unfool.evaluation.settings import Settings
-from unfool.models.classifier import Classifier
-from unfool.models.function import import_object, names_python_object
-from unfool.models.language import causal_lm
-from unfool.models.similarity import sentence_encoder
+from unfool.models.helpers.language import causal_lm
+from unfool.models.helpers.similarity import sentence_encoder
+from unfool.models.victims.classifier import Classifier
+from unfool.models.victims.function import import_object, names_python_object
 
 Attacks = str | Sequence[str] | Mapping[str, Attack]
 """Names from the table or `file.py:name`, or the user's own attacks by name."""

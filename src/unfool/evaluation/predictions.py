@@ -9,8 +9,8 @@ import numpy as np
 
 from unfool.data.rows import Row
 from unfool.evaluation.scoring import figures_of
-from unfool.models.classifier import Classifier
 from unfool.models.scheduler import Model
+from unfool.models.victims.classifier import Classifier
 from unfool.progress import track
 
 _CHUNK, _DRAWS = 512, 4
@@ -22,22 +22,12 @@ def predictions(model: Classifier, rows: Sequence[Row]) -> Iterator[dict[str, An
 
 def _predict(model: Classifier, rows: Sequence[Row]) -> Iterator[dict[str, Any]]:
     inputs = [row.input for row in rows]
-    degrees = model.defense.anomaly(inputs).tolist() if model.defense else []
-    for index, (row, scores) in enumerate(zip(rows, model(inputs), strict=True)):
-        label = int(scores.argmax())
-        text = (
-            {"text": row.input} if isinstance(row.input, str) else {"premise": row.input[0], "hypothesis": row.input[1]}
-        )
-        answer = {
-            "id": row.id,
-            **text,
-            "label": label,
-            "label_name": model.labels[label],
-            "scores": scores.tolist(),
-        }
-        if model.defense:
-            answer |= {"anomaly": degrees[index], "flagged": degrees[index] >= model.defense.threshold}
-        yield answer
+    flags = model.defense.flags(inputs) if model.defense else [{}] * len(inputs)
+    for row, scores, flag in zip(rows, model(inputs), flags, strict=True):
+        label, item = int(scores.argmax()), row.input
+        text = {"text": item} if isinstance(item, str) else {"premise": item[0], "hypothesis": item[1]}
+        answer = {"label": label, "label_name": model.labels[label], "scores": scores.tolist()}
+        yield {"id": row.id, **text, **answer, **flag}
 
 
 def in_chunks(model: Model, inputs: Sequence[Any], title: str) -> Iterator[Any]:

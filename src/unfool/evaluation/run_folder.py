@@ -13,6 +13,7 @@ from unfool.evaluation.trial import Record
 from unfool.storage import read_versioned, write_json, write_json_lines
 
 FORMAT_VERSION = 1
+_REDUCED = {"bf16", "int8"}  # the machine picks one, and a run may go on on another machine
 
 
 class RunFolder:
@@ -47,7 +48,8 @@ class RunFolder:
             return header
         stored = self.header() if self.header_file.is_file() else {"settings": {}}
         for name, value in header["settings"].items():
-            if (before := stored["settings"].get(name)) != value:
+            before = stored["settings"].get(name)
+            if before != value and not (name == "precision" and {before, value} == _REDUCED):
                 raise UnfoolError(
                     f"{self.path} holds another run: its {name} was {before!r}, and is now {value!r}. "
                     "Choose another --out, or pass --overwrite to discard it."

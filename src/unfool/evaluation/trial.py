@@ -18,8 +18,8 @@ from unfool.errors import ModelError, UnfoolError
 from unfool.evaluation.measures import edit_sizes
 from unfool.evaluation.settings import Settings
 from unfool.evaluation.verdict import SCORING_DRAWS, Verdict, clean_scores, score, strongest
-from unfool.models.classifier import Classifier
 from unfool.models.scheduler import DEFAULT_WINDOW, Steps, ask, run_pooled
+from unfool.models.victims.classifier import Classifier
 from unfool.text.spans import Text
 
 Record = dict[str, Any]

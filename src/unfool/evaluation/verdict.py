@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from unfool.attacks.goal import Goal
-from unfool.models.classifier import Classifier
-from unfool.models.draws import draw
 from unfool.models.scheduler import Steps, ask
+from unfool.models.victims.classifier import Classifier
+from unfool.models.victims.draws import draw
 from unfool.text.spans import Text
 
 CHOOSING_DRAWS, SCORING_DRAWS = 6, 20

@@ -25,8 +25,8 @@ from unfool.hardening.checkup import checkup
 from unfool.hardening.examples import Example, attack_rows
 from unfool.hardening.guarding import sparred, within_allowance
 from unfool.hardening.options import Hardening
-from unfool.models.classifier import Classifier
-from unfool.models.transformer import from_network
+from unfool.models.victims.classifier import Classifier
+from unfool.models.victims.transformer import from_network
 from unfool.storage import write_json
 from unfool.text.spans import Input, Text, editable_field
 from unfool.text.spelling import Speller, count_words

@@ -11,7 +11,7 @@ from unfool.evaluation.defense_cost import seconds_per_text
 from unfool.evaluation.settings import Settings
 from unfool.evaluation.statistics import rate
 from unfool.hardening.options import Hardening
-from unfool.models.classifier import Classifier
+from unfool.models.victims.classifier import Classifier
 
 _ATTACKED_ROWS, _BUDGET = 30, 200
 

@@ -14,7 +14,7 @@ from unfool.errors import UnfoolError, require_choice
 from unfool.evaluation.detection import detection_scores
 from unfool.evaluation.settings import Settings
 from unfool.hardening.examples import attack_rows
-from unfool.models.classifier import Classifier
+from unfool.models.victims.classifier import Classifier
 from unfool.training.detector import ADAPTING, passages, randomly_edited, train_detector
 from unfool.training.fit import Schedule
 from unfool.training.workshop import Workshop

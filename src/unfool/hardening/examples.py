@@ -6,12 +6,10 @@ from typing import NamedTuple
 
 from unfool.attacks.constraints import Constraint
 from unfool.data.detection import REWRITING_ATTACKS, Sample
-from unfool.data.rows import Columns, Row
-from unfool.evaluation.plan import Plan
+from unfool.data.rows import Row
+from unfool.evaluation.attacker import attack_each
 from unfool.evaluation.settings import Settings
-from unfool.evaluation.trial import Trials
-from unfool.models.classifier import Classifier
-from unfool.progress import track
+from unfool.models.victims.classifier import Classifier
 from unfool.text.spans import Input, as_input, editable_field, premise_of
 
 
@@ -44,13 +42,10 @@ def attack_rows(
         return []
     shuffled = [row._replace(id=number) for number, row in enumerate(Random(settings.seed).sample(rows, len(rows)))]
     each = min(len(rows), max(1, count // len(attacks)))
-    trials, examples = Trials(victim, settings), []
+    examples = []
     for turn, name in enumerate(attacks):
         share = [shuffled[(turn * each + index) % len(rows)] for index in range(each)]
-        plan = Plan(name, victim, share, settings, Columns())
-        attack = plan.build(plan.names[0]).under(constraints)
-        attack.prepare()
-        for record in sorted(track(trials.run(name, attack, share), name, each), key=lambda record: record["id"]):
+        for record in sorted(attack_each(victim, share, name, settings, constraints), key=lambda record: record["id"]):
             if record["outcome"] == "broken":
                 examples.append(Example(shuffled[record["id"]], record["adversarial"], name in REWRITING_ATTACKS))
     return examples

@@ -17,8 +17,8 @@ from unfool.errors import UnfoolError
 from unfool.evaluation.predictions import in_chunks, shares_right
 from unfool.hardening.options import Hardening
 from unfool.hardening.rivals import rivals_behind
-from unfool.models.network import Network
-from unfool.models.transformer import from_network
+from unfool.models.engine.network import Network
+from unfool.models.victims.transformer import from_network
 from unfool.text.spans import Input, as_input, editable_field, premise_of
 from unfool.training.blending import shrink
 from unfool.training.fit import Schedule, teach
@@ -33,11 +33,12 @@ class Strength(NamedTuple):
     training: float  # the share that is kept
     boldness: float = 0.0
     without: tuple[str, ...] = ()
+    room: float = 1.0  # the share of the allowance that it may use
 
 
 # From the most robust to the most like the original model.
 _STRENGTHS = (
-    Strength(1),
+    Strength(1, room=0.5),  # it gains too little to be worth a loss that new rows may show to be larger
     Strength(1, -0.7),
     Strength(0.75),
     Strength(0.75, -0.7),
@@ -105,9 +106,8 @@ def within_allowance(
         candidate = replace(parts, classifier=classifier, guarding=settled)
         after = shares_right(guard(candidate), rows, options.seed)
         falls = {name: (before - after)[labels == at].mean() for at, name in enumerate(victim.labels) if at in labels}
-        if (before - after).mean() <= options.allowance + 1e-9 and max(
-            falls.values()
-        ) <= options.recall_allowance + 1e-9:
+        keeps_accuracy = (before - after).mean() <= strength.room * options.allowance + 1e-9
+        if keeps_accuracy and max(falls.values()) <= options.recall_allowance + 1e-9:
             return candidate, strength.training if tuned else 0.0, after
     worst = max(falls, key=falls.__getitem__)
     raise UnfoolError(

@@ -17,10 +17,10 @@ from unfool.data.rows import MAX_CHARACTERS, as_text
 from unfool.defenses.detector import Detector
 from unfool.defenses.guard import margins
 from unfool.errors import ModelError
-from unfool.models.classifier import Classifier
-from unfool.models.samples import SAMPLE_TEXTS
+from unfool.models.engine.samples import SAMPLE_TEXTS
 from unfool.models.scheduler import Model
-from unfool.models.transformer import in_bf16
+from unfool.models.victims.classifier import Classifier
+from unfool.models.victims.transformer import in_bf16
 from unfool.serving.batching import Batcher, Overloaded
 from unfool.serving.gatekeeping import Gatekeeper
 from unfool.text.spans import Input
@@ -81,9 +81,7 @@ def _classifying(model: Classifier) -> Model:
         return found
 
     def classify(inputs: Sequence[Input]) -> list[list[dict[str, Any]]]:
-        flags: list[dict[str, Any]] = [{}] * len(inputs)
-        if defense := model.defense:
-            flags = [{"anomaly": one, "flagged": one >= defense.threshold} for one in defense.anomaly(inputs).tolist()]
+        flags = model.defense.flags(inputs) if model.defense else [{}] * len(inputs)
         return [
             [{"label": model.labels[at], "score": float(row[at])} | flag for at in np.argsort(-row, kind="stable")]
             for row, flag in zip(np.exp(scores(inputs)), flags, strict=True)

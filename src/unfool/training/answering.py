@@ -8,8 +8,8 @@ from torch import Tensor
 
 from unfool.data.questions import Question
 from unfool.errors import UnfoolError
-from unfool.models.answering import Answerer, Window
-from unfool.models.network import Network
+from unfool.models.engine.network import Network
+from unfool.models.victims.answering import Answerer, Window
 from unfool.training.fit import Schedule, fit
 from unfool.training.workshop import Workshop
 

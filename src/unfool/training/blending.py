@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import torch
 
-from unfool.models.network import Network
+from unfool.models.engine.network import Network
 
 _ALLOWANCE = 0.005
 _HALVINGS = 3

@@ -7,8 +7,8 @@ import torch
 
 from unfool.data.labels import label_key
 from unfool.errors import UnfoolError
-from unfool.models.network import Network, two_sided
-from unfool.models.transformer import CLASSIFIER
+from unfool.models.engine.network import Network, two_sided
+from unfool.models.victims.transformer import CLASSIFIER
 from unfool.text.spans import Input
 from unfool.training.fit import Schedule, fit
 from unfool.training.workshop import Workshop

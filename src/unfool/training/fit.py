@@ -11,8 +11,8 @@ from accelerate import Accelerator
 from torch import Tensor
 
 from unfool.errors import UnfoolError
-from unfool.models.network import Network, fill_batches
-from unfool.models.packing import Tokens
+from unfool.models.engine.network import Network, fill_batches
+from unfool.models.engine.packing import Tokens
 from unfool.progress import track
 from unfool.training.learners import LowRank, learner_for
 from unfool.training.workshop import Workshop

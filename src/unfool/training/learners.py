@@ -6,10 +6,10 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from unfool.models.network import Network
-from unfool.models.packed_encoder import PackedEncoder, can_pack
-from unfool.models.packing import Tokens, pack
-from unfool.models.precision import FrozenLinear, float_precision, supports_bf16
+from unfool.models.engine.network import Network
+from unfool.models.engine.packed_encoder import PackedEncoder, can_pack
+from unfool.models.engine.packing import Tokens, pack
+from unfool.models.engine.precision import FrozenLinear, float_precision, supports_bf16
 
 
 class Learner(nn.Module):

@@ -13,9 +13,9 @@ from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
 
 from unfool.data.rows import Row
-from unfool.models.network import Network
-from unfool.models.packing import Tokens
-from unfool.models.precision import float_precision
+from unfool.models.engine.network import Network
+from unfool.models.engine.packing import Tokens
+from unfool.models.engine.precision import float_precision
 from unfool.training.fit import Schedule, fit
 from unfool.training.workshop import Workshop
 

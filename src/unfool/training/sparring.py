@@ -10,9 +10,9 @@ import torch
 from torch import Tensor
 from torch.nn.functional import cross_entropy, one_hot
 
-from unfool.models.gradients import per_word
-from unfool.models.network import Network, to_numpy, two_sided
-from unfool.models.packing import Tokens
+from unfool.models.engine.gradients import per_word
+from unfool.models.engine.network import Network, to_numpy, two_sided
+from unfool.models.engine.packing import Tokens
 from unfool.text.spans import Input, Text
 from unfool.training.fit import Forward
 

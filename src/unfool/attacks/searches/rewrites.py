@@ -4,7 +4,7 @@ from unfool.attacks.probe import Probe
 from unfool.edits.latent import LatentSpace
 from unfool.edits.paraphrases import reshaped, sentences
 from unfool.edits.source import Source
-from unfool.models.generation import Seq2Seq
+from unfool.models.helpers.generation import Seq2Seq
 from unfool.models.scheduler import Steps
 from unfool.text.spans import Text
 

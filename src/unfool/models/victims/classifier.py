@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from unfool.errors import UnfoolError
-from unfool.models.gradients import WordGradients
-from unfool.models.network import Network
+from unfool.models.engine.gradients import WordGradients
+from unfool.models.engine.network import Network
 from unfool.text.spans import Input, editable_field
 
 Scorer = Callable[[Sequence[Input]], np.ndarray]
@@ -38,6 +38,10 @@ class Defense(NamedTuple):
     """The classifier behind the repair steps, without the noise; None if that is no third model."""
     certify: Callable[[Sequence[Input], Sequence[int]], list[bool]] | None = None
     """For each input, whether its class provably stands against the defense's own synonyms."""
+
+    def flags(self, inputs: Sequence[Input]) -> list[dict[str, float | bool]]:
+        """The fields that a hardened model adds to each answer."""
+        return [{"anomaly": degree, "flagged": degree >= self.threshold} for degree in self.anomaly(inputs).tolist()]
 
 
 @dataclass(frozen=True, eq=False, repr=False)

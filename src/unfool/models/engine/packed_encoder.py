@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor, nn
 
-from unfool.models.packing import Group, Packed
-from unfool.models.precision import fast_linear, working_type
+from unfool.models.engine.packing import Group, Packed
+from unfool.models.engine.precision import fast_linear, working_type
 
 # In the lower layers an edit mostly affects its neighbours; higher up it reaches every token.
 _SHARED_DEPTH = 0.7

@@ -9,10 +9,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from unfool.models.network import Network, fill_batches, to_numpy, two_sided
-from unfool.models.packed_encoder import PackedEncoder, can_pack
-from unfool.models.packing import Tokens, packed_batches
-from unfool.models.precision import FrozenLinear, float_precision, supports_bf16
+from unfool.models.engine.network import Network, fill_batches, to_numpy, two_sided
+from unfool.models.engine.packed_encoder import PackedEncoder, can_pack
+from unfool.models.engine.packing import Tokens, packed_batches
+from unfool.models.engine.precision import FrozenLinear, float_precision, supports_bf16
 from unfool.text.spans import Input, Span, Text
 
 Forward = Callable[[Tensor], Tensor]

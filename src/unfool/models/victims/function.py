@@ -13,9 +13,9 @@ import numpy as np
 
 from unfool.data.rows import Row, sample
 from unfool.errors import ModelError, UnfoolError
-from unfool.models.classifier import Classifier, log_probabilities
-from unfool.models.outputs import OutputReader, as_answers, score_of
-from unfool.models.samples import SAMPLE_TEXTS
+from unfool.models.engine.samples import SAMPLE_TEXTS
+from unfool.models.victims.classifier import Classifier, log_probabilities
+from unfool.models.victims.outputs import OutputReader, as_answers, score_of
 from unfool.text.spans import Input
 
 _SETTLING_ROWS = 32

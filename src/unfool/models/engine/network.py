@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from copy import deepcopy
 from pathlib import Path
+from shutil import copymode
 from typing import Any
 
 import numpy as np
@@ -12,9 +13,9 @@ import transformers
 from torch import Tensor
 
 from unfool.errors import UnfoolError
-from unfool.models.packed_encoder import PackedEncoder, can_pack
-from unfool.models.packing import Tokens, packed_batches
-from unfool.models.precision import (
+from unfool.models.engine.packed_encoder import PackedEncoder, can_pack
+from unfool.models.engine.packing import Tokens, packed_batches
+from unfool.models.engine.precision import (
     default_device,
     float_precision,
     limit_kernel_caches,
@@ -22,7 +23,7 @@ from unfool.models.precision import (
     with_fast_layers,
     working_type,
 )
-from unfool.models.samples import SAMPLE_TEXTS
+from unfool.models.engine.samples import SAMPLE_TEXTS
 from unfool.text.spans import Input, editable_field, premise_of
 
 _DEFAULT_WINDOW = 512
@@ -120,6 +121,8 @@ class Network:
     def save(self, folder: Path) -> None:
         self.model.save_pretrained(folder)
         self.tokenizer.save_pretrained(folder)
+        for weights in folder.glob("*.safetensors"):  # written for their owner alone, whatever the umask
+            copymode(folder / "config.json", weights)
 
     def tokenize(self, inputs: Sequence[Input], max_length: int | None = None) -> list[Tokens]:
         if not inputs:

@@ -8,7 +8,7 @@ import numpy as np
 
 from unfool.data.labels import class_names, class_number, label_key
 from unfool.errors import ModelError, UnfoolError
-from unfool.models.classifier import log_probabilities, renamed
+from unfool.models.victims.classifier import log_probabilities, renamed
 
 _SMALLEST = 1e-300  # stands for a probability of 0, whose logarithm is not a number
 _SUM_TOLERANCE = 0.02

@@ -9,12 +9,12 @@ from torch import nn
 
 from unfool.data.labels import class_number
 from unfool.errors import ModelError, UnfoolError, require_choice
-from unfool.models.accelerated import Accelerated
-from unfool.models.classifier import Classifier, Drafts, log_probabilities, renamed
-from unfool.models.gradients import WordGradients
-from unfool.models.network import Network, to_numpy
-from unfool.models.packed_encoder import can_pack
-from unfool.models.precision import PRECISIONS, fastest_precision, supports_bf16, supports_int8
+from unfool.models.engine.accelerated import Accelerated
+from unfool.models.engine.gradients import WordGradients
+from unfool.models.engine.network import Network, to_numpy
+from unfool.models.engine.packed_encoder import can_pack
+from unfool.models.engine.precision import PRECISIONS, fastest_precision, supports_bf16, supports_int8
+from unfool.models.victims.classifier import Classifier, Drafts, log_probabilities, renamed
 from unfool.text.spans import Input
 
 CLASSIFIER = "AutoModelForSequenceClassification"

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 import torch
 
-from unfool.models.network import Network, to_numpy
-from unfool.models.packed_encoder import PackedEncoder, can_pack
-from unfool.models.packing import DRAFT_TOKENS, Tokens, pack
-from unfool.models.precision import float_precision, with_fast_layers
-from unfool.models.samples import SAMPLE_TEXTS
+from unfool.models.engine.network import Network, to_numpy
+from unfool.models.engine.packed_encoder import PackedEncoder, can_pack
+from unfool.models.engine.packing import DRAFT_TOKENS, Tokens, pack
+from unfool.models.engine.precision import float_precision, with_fast_layers
+from unfool.models.engine.samples import SAMPLE_TEXTS
 from unfool.text.spans import Input
 
 _MAX_DRIFT = 0.1  # mean error of the logits, as a share of their size

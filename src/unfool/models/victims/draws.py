@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from unfool.errors import ModelError
-from unfool.models.classifier import Classifier
 from unfool.models.scheduler import Steps, ask
+from unfool.models.victims.classifier import Classifier
 from unfool.text.spans import Input
 
 _WATCHED_CALLS = 64

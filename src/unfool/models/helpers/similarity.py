@@ -6,8 +6,8 @@ from functools import cache
 import numpy as np
 import torch
 
-from unfool.models.network import Network, to_numpy
-from unfool.models.precision import float_precision
+from unfool.models.engine.network import Network, to_numpy
+from unfool.models.engine.precision import float_precision
 
 SENTENCE_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 ROUNDING = 0.005

@@ -9,10 +9,10 @@ import numpy as np
 import transformers
 
 from unfool.errors import UnfoolError
-from unfool.models.function import names_python_object
-from unfool.models.network import Network, to_numpy
-from unfool.models.packing import Tokens
-from unfool.models.precision import float_precision
+from unfool.models.engine.network import Network, to_numpy
+from unfool.models.engine.packing import Tokens
+from unfool.models.engine.precision import float_precision
+from unfool.models.victims.function import names_python_object
 
 ANSWERER = "AutoModelForQuestionAnswering"
 _WINDOW, _LONGEST_QUESTION, _LONGEST_ANSWER, _CANDIDATES = 384, 64, 30, 20  # tokens, and spans

@@ -9,8 +9,8 @@ import torch
 from torch import Tensor
 from torch.nn.functional import cross_entropy
 
-from unfool.models.network import Network, to_numpy
-from unfool.models.packing import Tokens
+from unfool.models.engine.network import Network, to_numpy
+from unfool.models.engine.packing import Tokens
 
 MASKED_LM = "google-bert/bert-base-uncased"
 SMALL_MASKED_LM = "distilbert/distilbert-base-uncased"

@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 from transformers.modeling_outputs import BaseModelOutput
 
-from unfool.models.network import Network, fill_batches, to_numpy
+from unfool.models.engine.network import Network, fill_batches, to_numpy
 
 PARAPHRASER = "google/flan-t5-base"
 AUTOENCODER = "facebook/bart-base"

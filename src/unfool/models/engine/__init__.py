@@ -1,0 +1,1 @@
+"""Running any transformers network fast: batches, number types, drafts and gradients."""

@@ -1,0 +1,1 @@
+"""Networks that attacks and defenses consult: language models, a sentence encoder and rewriters."""

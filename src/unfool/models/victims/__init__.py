@@ -1,0 +1,1 @@
+"""The models under test: one interface, and an adapter for each kind."""
