@@ -5,9 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from toys import Recording, keyword_model, records, rows
+from toys import Recording, keyword_model, records, reviews, rows
 
 import unfool
+from unfool.attacks.probe import Probe
 from unfool.models.victims.classifier import Defense
 
 DATA = rows(*(f"A dull film, take {number}." for number in range(10)))
@@ -112,3 +113,11 @@ def test_a_row_that_falls_to_the_first_strategy_counts_in_its_figures():
     victim = defended(unfool.load(keyword_model).exact, lambda text: 0)
     direct = unfool.audit(victim, DATA, attack="deepwordbug").summary["attacks"]["deepwordbug"]["strategies"]["direct"]
     assert direct["rows"] == direct["broken"] == len(DATA)
+
+
+def test_swift_uses_the_gradients_behind_a_defense(hardened, monkeypatch):
+    asked, slopes = [], Probe.slopes
+    monkeypatch.setattr(Probe, "slopes", lambda probe, *given: asked.append(probe.victim) or slopes(probe, *given))
+    model = unfool.load(hardened)
+    unfool.audit(model, reviews(2), attack="swift", strategy=["direct", "replay"], budget=20)
+    assert set(asked) == {model.defense.undefended}

@@ -128,3 +128,24 @@ class WordStatistics:
             return support(word.text) - np.array([support(new) for new in replacements])
 
         return {word: support(word.text) for word in probe.words}, gains
+
+
+Estimates = Directions | WordStatistics
+
+
+class Estimators:
+    """A defense hides the gradients, but the strategies that attack the classifier behind it still have them."""
+
+    def __init__(self, victim: Classifier, inputs: Sequence[Input], seed: int, budget: int | None) -> None:
+        gradients = (victim.defense.undefended if victim.defense else victim).gradients
+        self._directions = Directions(gradients, len(victim.labels), inputs, seed) if gradients else None
+        self._statistics, self._blind = WordStatistics(victim, inputs, seed, budget), not victim.gradients
+
+    def warm_up(self) -> None:
+        if self._directions:
+            self._directions.warm_up()
+        if self._blind:
+            self._statistics.warm_up()
+
+    def against(self, opponent: Classifier) -> Estimates:
+        return self._directions if self._directions and opponent.gradients else self._statistics

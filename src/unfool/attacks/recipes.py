@@ -14,7 +14,7 @@ from unfool.attacks.constraints import (
     max_words_added,
     min_similarity,
 )
-from unfool.attacks.estimates import Directions, WordStatistics
+from unfool.attacks.estimates import Estimators
 from unfool.attacks.searches import additions, characters, rewrites
 from unfool.attacks.searches import swift as swift_search
 from unfool.attacks.searches.genetic import genetic
@@ -137,11 +137,9 @@ def swift(kit: Kit) -> Attack:
     """Ours."""
     sources = {"typos": typos.every_typo, "synonyms": synonyms(kit.table, loose=True)}
     source = combined(*(source for kind, source in sources.items() if kit.swift_edits in (kind, "both")))
-    estimates: swift_search.Estimates = WordStatistics(kit.victim, kit.inputs, kit.seed, kit.budget)
-    if gradients := kit.victim.gradients:
-        estimates = Directions(gradients, len(kit.victim.labels), kit.inputs, kit.seed)
-    search = partial(swift_search.swift, estimates=estimates, persist=kit.budget is not None)
-    return Attack(source, search, (NO_REVERSAL, max_share_changed(0.3)), prepare=estimates.warm_up)
+    estimators = Estimators(kit.victim, kit.inputs, kit.seed, kit.budget)
+    search = partial(swift_search.swift, estimators=estimators, persist=bool(kit.budget or kit.victim.defense))
+    return Attack(source, search, (NO_REVERSAL, max_share_changed(0.3)), prepare=estimators.warm_up)
 
 
 RECIPES: dict[str, Callable[[Kit], Attack]] = {

@@ -1,4 +1,4 @@
-"""Runs many searches at once, so that each model gets one large call a round."""
+"""Runs many searches at once, so that each model gets few and large calls."""
 
 from collections import defaultdict
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
@@ -32,13 +32,14 @@ def ask(model: Model, items: Sequence[Any], fresh: bool = False) -> Steps[list[A
 def run_pooled(searches: Iterable[Steps[T]], window: int = DEFAULT_WINDOW) -> Iterator[T]:
     """Advance up to `window` searches together, and yield each one's result as it finishes.
 
+    Each round calls the model that most searches wait for, and the other queues grow meanwhile.
     A ModelError is raised inside just those searches whose requests cause it.
     """
     waiting = iter(searches)
     ready: list[tuple[Steps[T], Any]] = []
+    asking: dict[tuple[Model, bool], list[tuple[Steps[T], Request]]] = defaultdict(list)
     while True:
-        asking: dict[tuple[Model, bool], list[tuple[Steps[T], Request]]] = defaultdict(list)
-        running = 0
+        running = sum(map(len, asking.values()))
         while ready or (running < window and (ready := [(search, None) for search in islice(waiting, 1)])):
             search, reply = ready.pop()
             try:
@@ -50,10 +51,9 @@ def run_pooled(searches: Iterable[Steps[T]], window: int = DEFAULT_WINDOW) -> It
                 running += 1
         if not running:
             return
-        for group in asking.values():
-            replies = _answer([request for _, request in group])
-            ready += [(search, reply) for (search, _), reply in zip(group, replies, strict=True)]
-        ready.reverse()
+        group = asking.pop(max(asking, key=lambda key: len(asking[key])))
+        replies = _answer([request for _, request in group])
+        ready = [(search, reply) for (search, _), reply in zip(group, replies, strict=True)][::-1]
 
 
 def run_in_order(searches: Iterable[Steps[T]], window: int = DEFAULT_WINDOW) -> Iterator[T]:

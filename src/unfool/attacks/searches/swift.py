@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from unfool.attacks.estimates import Directions, WordStatistics, gains_by_gradient, importance_by_gradient
+from unfool.attacks.estimates import Directions, Estimates, Estimators, gains_by_gradient, importance_by_gradient
 from unfool.attacks.probe import Probe
 from unfool.edits.source import Source, replacements
 from unfool.models.scheduler import Steps
@@ -32,11 +32,10 @@ class Pace(NamedTuple):
 _GUIDED, _BLIND = Pace(1, 25, 4, 2, 2), Pace(2, 15, 5, 3, _STARTS)
 _NEAR = 0.25  # of the original margin
 
-Estimates = Directions | WordStatistics
 
-
-def swift(text: Text, probe: Probe, source: Source, estimates: Estimates, persist: bool) -> Steps[None]:
+def swift(text: Text, probe: Probe, source: Source, estimators: Estimators, persist: bool) -> Steps[None]:
     """To `persist` is to make every start, however far from the boundary the earlier ones ended."""
+    estimates = estimators.against(probe.victim)
     probe.charge(estimates.queries_per_row)
     if probe.words and _has_room(text, probe.words[0], probe):
         search, lowest = _Search(probe, source, estimates), probe.margin(text)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from copy import deepcopy
+from inspect import signature
 from pathlib import Path
 from shutil import copymode
 from typing import Any
@@ -120,6 +121,9 @@ class Network:
 
     def save(self, folder: Path) -> None:
         self.model.save_pretrained(folder)
+        taken = signature(self.model.forward).parameters  # transformers 4 would hand DistilBERT token types, and fail
+        names = [name for name in self.tokenizer.model_input_names if name in taken]
+        self.tokenizer.init_kwargs["model_input_names"] = self.tokenizer.model_input_names = names
         self.tokenizer.save_pretrained(folder)
         for weights in folder.glob("*.safetensors"):  # written for their owner alone, whatever the umask
             copymode(folder / "config.json", weights)
