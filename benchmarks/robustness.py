@@ -72,7 +72,7 @@ AUDITS = {
         f"{model}-unicode": (model, "sms_spam", "--attack unicode --only-class 1 --limit 200")
         for model in ("spam", "spam-guard")
     },
-    **{f"{model}-swift": (model, "snli", "--attack swift --budget 50 --limit 30") for model in ("nli", "nli-guard")},
+    **{f"{model}-swift": (model, "snli", "--attack swift --budget 50 --limit 50") for model in ("nli", "nli-guard")},
 }
 
 
@@ -90,6 +90,12 @@ def read_lines(path):
     return list(map(json.loads, path.read_text().splitlines()))
 
 
+def some_rows(args, name, part, count):
+    rows, whole = args.out / f"{name}-{part}.jsonl", args.shared / "data" / TRAINED[name][1] / f"{part}.jsonl.gz"
+    write_json_lines(rows, sample(read_records(whole, []), count, seed=0))
+    return rows
+
+
 def model_for(args, name):
     if name == "plain":
         return MODEL
@@ -100,9 +106,10 @@ def model_for(args, name):
         encoder, rows = TRAINED[name][0], args.shared / "data" / TRAINED[name][1] / "train.jsonl.gz"
         run_command("train", "classifier", encoder, rows, "--epochs", "1", "--out", folder)
     elif (base := name.removesuffix("-guard")) in TRAINED:
-        rows, whole = args.out / f"{base}-rows.jsonl", args.shared / "data" / TRAINED[base][1] / "train.jsonl.gz"
-        write_json_lines(rows, sample(read_records(whole, []), 2000, seed=0))
-        run_command("harden", model_for(args, base), rows, "--check-rows", "0", "--out", folder)
+        options = ["--check-rows", "0", "--out", folder]
+        if base == "nli":  # the 200 rows that it would set aside are too few to tell three recalls
+            options += ["--validation", some_rows(args, base, "validation", 1500)]
+        run_command("harden", model_for(args, base), some_rows(args, base, "train", 2000), *options)
     else:
         rows = [data / "train_sentences.jsonl.gz", "--validation", data / "validation.jsonl.gz"]
         seconds, memory = run_command("harden", MODEL, *rows, *DEFENSES[name].split(), "--out", folder)

@@ -120,6 +120,7 @@ def test_a_number_that_spells_a_word_is_read_both_ways_in_a_vote_alone():
 def test_a_typo_with_several_readings_calls_a_vote_among_them():
     assert {"dull", "full"} <= {text.split()[-1] for text in texts_seen("the film was xull")}
     assert texts_seen("the film was terirble") == ["the film was terrible"]
+    assert texts_seen("we lo\u03bde it, a g0od film") == ["we love it, a good film"]
 
 
 @pytest.mark.parametrize("slip", ["nt'", "'nt", "nt", "n'x"])

@@ -121,3 +121,11 @@ def test_swift_uses_the_gradients_behind_a_defense(hardened, monkeypatch):
     model = unfool.load(hardened)
     unfool.audit(model, reviews(2), attack="swift", strategy=["direct", "replay"], budget=20)
     assert set(asked) == {model.defense.undefended}
+
+
+def test_a_defense_is_timed_before_it_has_seen_the_rows(hardened, monkeypatch):
+    model, seen = unfool.load(hardened), []
+    watched = replace(model, fast=lambda texts: seen.extend(texts) or model.fast(texts))
+    monkeypatch.setattr("unfool.evaluation.defense_cost.seconds_per_text", lambda *_: 1.0 + len(seen))
+    audit = unfool.audit(watched, reviews(2), attack="unicode", strategy="direct")
+    assert seen and audit.summary["defense"]["seconds_per_text"] == 1

@@ -13,6 +13,7 @@ from lab import OTHER_ENCODERS, SCALES, Lab, attacks_on
 
 from unfool import UnfoolError
 from unfool.api.auditing import report
+from unfool.data.detection import read_samples
 from unfool.defenses.detector_folder import GENERAL, load_detector
 from unfool.evaluation.statistics import rate
 from unfool.reports.wording import percent
@@ -57,8 +58,10 @@ def detection(scores):
 def specific_detectors(lab, sets):
     """A detector for each attack and data set"""
     for data, attack, row, theirs in cells(published.SPECIFIC_F1, sets):
-        detector = lab.detector(f"{data}-{attack}", [(data, attack)])
-        yield row | detection(lab.detected(detector, lab.attacked(data, attack))) | {"Wang et al.'s F1": theirs}
+        scores = {}
+        if read_samples(lab.learnt_from(data, attack)):  # on few rows, a weak attack may break none
+            scores = lab.detected(lab.detector(f"{data}-{attack}", [(data, attack)]), lab.attacked(data, attack))
+        yield row | detection(scores) | {"Wang et al.'s F1": theirs}
 
 
 def general_detector(lab, sets):

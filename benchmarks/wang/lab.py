@@ -136,12 +136,14 @@ class Lab:
             f"{data}/{defense}-{method}-{epochs}" if defense == "randomize" else f"{data}/{defense}", harden
         )
 
+    def learnt_from(self, data, attack):
+        return self._audit(self.victim(data), "train", self.scale.learnt_rows, attack).results_file
+
     def detector(self, name, sources):
         """By the paper's recipe, from attacks on training rows. `sources` are pairs of a data set and an attack."""
 
         def train(out):
-            runs = [self._audit(self.victim(data), "train", self.scale.learnt_rows, attack) for data, attack in sources]
-            samples = [run.path / "results.jsonl" for run in runs]
+            samples = [self.learnt_from(data, attack) for data, attack in sources]
             train_detector(self.scale.encoder, samples, out, recipe="paper", learning_rate=self.scale.learning_rate)
 
         return str(self._made(f"detectors/{name}", train))
@@ -190,7 +192,7 @@ class Lab:
         """A detector's scores on an audit's successes and their originals; nothing if there are none."""
 
         def score():
-            samples = read_samples(run.path / "results.jsonl")
+            samples = read_samples(run.results_file)
             return detection_scores(load_detector(detector), samples)[0] if has_both_kinds(samples) else {}
 
         return self._figures(f"{Path(detector).parent.name}-{Path(detector).name}-on-{run.path.name}", score)

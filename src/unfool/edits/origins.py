@@ -93,12 +93,14 @@ class Origins:
         if written == text.original:
             return found
         before, after = _spellings(written), _spellings(text.original)
-        typos = sorted(before - after)[:_MOST_TYPOS]
+        typos = sorted(filter(str.isascii, before - after))[:_MOST_TYPOS]  # a disguised letter has one reading
         for index, word in enumerate(text.words):
             chosen = normal_form(word.text)
             near = (typo for typo in typos if OSA.distance(typo, chosen, score_cutoff=1) == 1)
             typo = next((typo for typo in near if chosen not in before or not typo[0].isalnum()), None)
-            if typo and not count_negations(chosen) and len(readings := self._readings(typo, text, index)) > 1:
+            if not typo or count_negations(chosen) or chosen in readings_of(typo):
+                continue
+            if len(readings := self._readings(typo, text, index)) > 1:
                 found[word] = readings
         return found
 

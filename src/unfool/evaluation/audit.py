@@ -61,11 +61,13 @@ def run_audit(
     make = partial(Attacker, attacks, rows, settings, columns, running.concurrency)
     attacker, randomized = make(victim), victim.randomized
     plan = attacker.plan
-    header = _header(victim, rows, plan, settings, checks) | {"unlabelled": unlabelled}
+    header = _header(victim, rows, plan, settings) | {"unlabelled": unlabelled}
     header = folder.begin(header, running.overwrite)
     if victim.defense and "defense" not in header:
         victim.defense.reseed(settings.seed)
-        header["defense"] = clean_costs(victim, victim.defense, rows)
+        header["defense"] = clean_costs(victim, victim.defense, rows)  # first, while it remembers no answer
+    lexicon()  # loading, here and in the next check, stays out of the attacks' time
+    header["constant"] = _looks_constant(victim, checks, rows)
 
     with ExitStack() as stack:
         attack_rows = attacker.run
@@ -156,10 +158,7 @@ def _some_of_each_class(rows: Sequence[Row]) -> Iterator[Row]:
         yield from islice((row for row in rows if row.label == label), 8)
 
 
-def _header(
-    victim: Classifier, rows: Sequence[Row], plan: Plan, settings: Settings, checks: list[Input]
-) -> dict[str, Any]:
-    lexicon()  # loading, here and in the check for a constant model, stays out of the attacks' time
+def _header(victim: Classifier, rows: Sequence[Row], plan: Plan, settings: Settings) -> dict[str, Any]:
     return {
         "unfool": version("unfool"),
         "model": victim.name,
@@ -173,7 +172,7 @@ def _header(
             "data_fingerprint": digest(map(tuple, rows)),
         },
         "randomized": victim.randomized,
-        "constant": _looks_constant(victim, checks, rows),
+        "constant": False,
         "constraints": {},
         "seconds": {},
         "finished": False,
