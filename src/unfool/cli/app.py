@@ -1,5 +1,6 @@
 """The `unfool` command."""
 
+import atexit
 import gc
 import sys
 
@@ -25,6 +26,7 @@ def main() -> None:
 
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     gc.set_threshold(50_000)  # each full collection walks all of torch and the word tables
+    atexit.register(gc.freeze)  # and so would the ones at exit
     progress.shown.set(True)
     try:
         app()
