@@ -60,9 +60,10 @@ class Accelerated:
     @torch.inference_mode()
     def _run_packed(self, encoder: PackedEncoder, families: list[list[Tokens]], unshare: bool = False) -> np.ndarray:
         logits, start, rows = [], 0, 0
+        cap = self._network.token_cap // (2 if self.precision == "int8" else 1)  # its rows pass between layers in fp32
         for end, (base, *drafts) in enumerate(families, 1):
             rows += len(base.ids) + len(drafts) * (len(base.ids) // 2 if unshare else DRAFT_TOKENS)
-            if rows >= self._network.token_cap or end == len(families):
+            if rows >= cap or end == len(families):
                 logits.append(encoder.logits(pack(families[start:end], self._network.device, unshare)))
                 start, rows = end, 0
         return to_numpy(torch.cat(logits))
