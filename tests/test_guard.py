@@ -141,9 +141,9 @@ def test_guard_holds_where_the_model_fell(tiny_model, tiny_detector, tmp_path):
     (tmp_path / "allow.txt").write_text("\ufeffAcme, Zorbo\r\n\r\nflim\r\n")
     options = {"detector": tiny_detector, "check_rows": 0, "allow": tmp_path / "allow.txt"}
     model = unfool.harden(tiny_model, reviews(400), tmp_path / "model", **options)
-    audits = (unfool.audit(one, reviews(10, seed=5), attack=["deepwordbug", "unicode"]) for one in (tiny_model, model))
+    audits = (unfool.audit(one, reviews(30, seed=5), attack=["deepwordbug", "unicode"]) for one in (tiny_model, model))
     before, after = (audit.summary["accuracy_under_attack"] for audit in audits)
-    assert after >= max(0.7, before + 0.2)
+    assert after >= max(0.6, before + 0.4)
     assert json.loads((tmp_path / "model" / "unfool.json").read_text())["guarding"]["allowed"] == [
         "acme",
         "zorbo",
