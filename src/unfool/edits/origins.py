@@ -51,7 +51,8 @@ class Origins:
             if not table.opposed(word, old)
         }
         chances = {old: chance for old, chance in chances.items() if is_content_word(old)}
-        chances |= {old: p for old, p in self._speller.slips_into(word).items() if slips and not is_stop_word(old)}
+        if slips:
+            chances |= {old: chance for old, chance in self._speller.slips_into(word).items() if not is_stop_word(old)}
         found = ((share(old) + chance - share(word), old) for old, chance in chances.items())
         return sorted(found, reverse=True)[:_CANDIDATES]
 
