@@ -64,8 +64,7 @@ class Dictionary:
     takes_instructions = False
 
     def __init__(self, table):
-        self.encode = lambda texts: [table.get(text, "") for text in texts]
-        self.decode = lambda cues: [cue.states for cue in cues]
+        self.write = lambda orders: [table.get(text, "") for text, _ in orders]
 
 
 def test_back_translation_keeps_only_the_clauses_that_come_home_intact():

@@ -41,10 +41,8 @@ class LatentSpace:
     def _train(self, states: Tensor) -> None:
         """A Wasserstein GAN with gradient penalty, and the paper's two reconstruction losses."""
         width = states.shape[1]
-        self._generator, self._inverter = generator, inverter = (
-            _perceptron(_LATENT, width),
-            _perceptron(width, _LATENT),
-        )
+        self._generator = generator = _perceptron(_LATENT, width)
+        self._inverter = inverter = _perceptron(width, _LATENT)
         critic = _perceptron(width, 1)
         makers = torch.optim.Adam([*generator.parameters(), *inverter.parameters()], 2e-3, (0.5, 0.9))
         judge = torch.optim.Adam(critic.parameters(), 2e-3, (0.5, 0.9))
@@ -66,16 +64,17 @@ class LatentSpace:
         """
         (states,) = yield from ask(self._autoencoder.encode, [f" {sentence.text}"])
         generator = torch.Generator().manual_seed(rng.getrandbits(63))
-        cues = []
+        orders = []
         for _ in range(count):
             start = rng.randrange(2, len(states) - 1)  # the decoder loses its way without the opening and the end
             moved = slice(start, min(len(states) - 1, start + max(1, round(radius * len(states)))))
             with torch.no_grad():
                 codes = self._inverter((torch.from_numpy(states[moved]) - self._centre) / self._spread)
                 made = self._generator(codes + _STRIDE * torch.randn(codes.shape, generator=generator))
-            cues.append(Cue(states.copy()))
-            cues[-1].states[moved] = (made * self._spread + self._centre).numpy()
-        return in_place_of(sentence, (yield from ask(self._autoencoder.decode, cues, fresh=True)))
+            changed = states.copy()
+            changed[moved] = (made * self._spread + self._centre).numpy()
+            orders.append((changed, Cue()))
+        return in_place_of(sentence, (yield from ask(self._autoencoder.decode, orders, fresh=True)))
 
 
 def _descend(optimizer: torch.optim.Optimizer, loss: Tensor) -> None:

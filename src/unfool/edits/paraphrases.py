@@ -45,5 +45,5 @@ def in_place_of(sentence: Span, outputs: Sequence[str]) -> list[str]:
 
 
 def reshaped(sentence: Span, model: Seq2Seq, shapes: Sequence[str] = SHAPES) -> Steps[list[str]]:
-    (states,) = yield from ask(model.encode, [_PROMPT.format(sentence.text)])
-    return in_place_of(sentence, (yield from ask(model.decode, [Cue(states, shape) for shape in shapes], fresh=True)))
+    orders = [(_PROMPT.format(sentence.text), Cue(shape)) for shape in shapes]
+    return in_place_of(sentence, (yield from ask(model.write, orders)))

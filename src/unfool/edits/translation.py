@@ -41,9 +41,8 @@ def _translated(
     texts: Sequence[str], source: str, target: str, model: Seq2Seq, avoided: Iterable[str] = repeat("")
 ) -> Steps[list[str]]:
     prompts = [f"translate {source} to {target}: {text}" if model.takes_instructions else text for text in texts]
-    states = yield from ask(model.encode, prompts)
-    cues = [Cue(one, growth=_GROWTH, avoided=word) for one, word in zip(states, avoided, strict=False)]
-    return (yield from ask(model.decode, cues, fresh=True))
+    orders = [(one, Cue(growth=_GROWTH, avoided=word)) for one, word in zip(prompts, avoided, strict=False)]
+    return (yield from ask(model.write, orders))
 
 
 def _word_to_avoid(clause: Span, rng: Random) -> str:

@@ -12,6 +12,7 @@ from torch import Tensor
 from transformers.modeling_outputs import BaseModelOutput
 
 from unfool.models.engine.network import Network, fill_batches, to_numpy
+from unfool.models.scheduler import Remembering, each_once
 
 PARAPHRASER = "google/flan-t5-base"
 AUTOENCODER = "facebook/bart-base"
@@ -19,7 +20,8 @@ _ROOM = 4  # tokens by which an output may be longer than its input
 
 
 class Cue(NamedTuple):
-    states: np.ndarray  # the encoder's, a row per token
+    """How an output is to be written."""
+
     opening: str = ""  # that the output is forced to start with
     growth: float = 1.0  # how many times as long as its input the output may be
     avoided: str = ""  # a word that the output may not use, if it is one token
@@ -29,6 +31,12 @@ class Seq2Seq:
     def __init__(self, network: Network) -> None:
         self._network = network
         self.takes_instructions = network.model.config.model_type in ("t5", "mt5", "umt5")
+        self.write = Remembering(self._write)
+        """Each prompt and cue to its output. Strategies and draws come back to the same sentences again and again."""
+
+    def _write(self, orders: Sequence[tuple[str, Cue]]) -> list[str]:
+        prompts, cues = zip(*orders, strict=True)
+        return self.decode(list(zip(each_once(self.encode, prompts), cues, strict=True)))
 
     def encode(self, prompts: Sequence[str]) -> list[np.ndarray]:
         def step(batch: dict[str, Tensor], _: list[int]) -> list[np.ndarray]:
@@ -37,8 +45,9 @@ class Seq2Seq:
 
         return self._network.map(self._network.tokenize(prompts), step)
 
-    def decode(self, cues: Sequence[Cue]) -> list[str]:
-        """The greedy output for each cue."""
+    def decode(self, orders: Sequence[tuple[np.ndarray, Cue]]) -> list[str]:
+        """The greedy output for each cue and the encoder's states, a row per token."""
+        states, cues = zip(*orders, strict=True)
         start = self._network.model.config.decoder_start_token_id
         openings = [[start, *self._network.tokenizer.encode(cue.opening, add_special_tokens=False)] for cue in cues]
         alike = defaultdict(list)
@@ -46,20 +55,18 @@ class Seq2Seq:
             alike[len(opening)].append(index)
         outputs: dict[int, str] = {}
         for group in alike.values():
-            for batch in fill_batches(
-                [len(cues[index].states) for index in group], 4 * self._network.token_cap, slack=3
-            ):
+            for batch in fill_batches([len(states[index]) for index in group], 4 * self._network.token_cap, slack=3):
                 indices = [group[position] for position in batch]
-                written = self._generate([cues[i] for i in indices], [openings[i] for i in indices])
+                written = self._generate(*([column[at] for at in indices] for column in (states, cues, openings)))
                 outputs.update(zip(indices, written, strict=True))
         return [outputs[index] for index in range(len(cues))]
 
     @torch.inference_mode()
-    def _generate(self, cues: list[Cue], openings: list[list[int]]) -> list[str]:
+    def _generate(self, states: list[np.ndarray], cues: list[Cue], openings: list[list[int]]) -> list[str]:
         model, device = self._network.model, self._network.device
-        padded = torch.nn.utils.rnn.pad_sequence([torch.from_numpy(cue.states) for cue in cues], batch_first=True)
-        lengths = torch.tensor([len(cue.states) for cue in cues])
-        limits = [round(cue.growth * len(cue.states)) + _ROOM for cue in cues]
+        padded = torch.nn.utils.rnn.pad_sequence(list(map(torch.from_numpy, states)), batch_first=True)
+        lengths = torch.tensor(list(map(len, states)))
+        limits = [round(cue.growth * len(rows)) + _ROOM for rows, cue in zip(states, cues, strict=True)]
         encode = partial(self._network.tokenizer.encode, add_special_tokens=False)
         spellings = (
             (row, encode(f" {word}")) for row, cue in enumerate(cues) for word in {cue.avoided, cue.avoided.title()}

@@ -11,6 +11,7 @@ from torch.nn.functional import cross_entropy
 
 from unfool.models.engine.network import Network, to_numpy
 from unfool.models.engine.packing import Tokens
+from unfool.models.scheduler import Remembering
 
 MASKED_LM = "google-bert/bert-base-uncased"
 SMALL_MASKED_LM = "distilbert/distilbert-base-uncased"
@@ -34,8 +35,12 @@ class MaskedLM:
 
     def __init__(self, network: Network) -> None:
         self._network = network
+        self._remembered = Remembering(self._propose, most=2000)  # of 15 kB each
 
     def __call__(self, places: Sequence[Place]) -> list[Proposals]:
+        return self._remembered(places)
+
+    def _propose(self, places: Sequence[Place]) -> list[Proposals]:
         network, tokenizer = self._network, self._network.tokenizer
         words = [tokenizer.mask_token if place.word is None else place.word for place in places]
         texts = [place.before + word + place.after for place, word in zip(places, words, strict=True)]
