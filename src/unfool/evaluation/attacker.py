@@ -26,17 +26,18 @@ class Attacker:
         columns: Columns,
         concurrency: int,
         victim: Classifier,
+        constraints: Sequence[Constraint] = (),
     ) -> None:
         self._trials, self.plan = Trials(victim, settings, concurrency), Plan(attacks, victim, rows, settings, columns)
-        self._defense, self._seed = victim.defense, settings.seed
+        self._defense, self._seed, self._constraints = victim.defense, settings.seed, constraints
         self._loaded: dict[str, Attack] = {}
         self._prepared = False
 
-    def load(self, name: str, constraints: Sequence[Constraint] = ()) -> Attack:
+    def load(self, name: str) -> Attack:
         """Only one attack's networks are held at a time."""
         if name not in self._loaded:
             self._loaded.clear()
-            self._loaded[name], self._prepared = self.plan.build(name).under(constraints), False
+            self._loaded[name], self._prepared = self.plan.build(name).under(self._constraints), False
         return self._loaded[name]
 
     def run(self, name: str, rows: Sequence[Row]) -> Iterator[Record]:
@@ -61,7 +62,6 @@ def attack_each(
     victim: Classifier, rows: Sequence[Row], name: str, settings: Settings, constraints: Sequence[Constraint] = ()
 ) -> list[Record]:
     """One attack's records, which are saved nowhere."""
-    attacker = Attacker(name, rows, settings, Columns(), DEFAULT_WINDOW, victim)
+    attacker = Attacker(name, rows, settings, Columns(), DEFAULT_WINDOW, victim, constraints)
     (name,) = attacker.plan.names
-    attacker.load(name, constraints)
     return list(track(attacker.run(name, rows), name, len(rows)))

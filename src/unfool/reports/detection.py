@@ -1,19 +1,17 @@
 """A detector's scores, with the plots of Wang et al."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 from sklearn.manifold import TSNE
 
 from unfool.data.detection import Sample
 from unfool.data.rows import sample
 from unfool.defenses.detector import Detector
 from unfool.evaluation.detection import detection_scores
+from unfool.reports.plotting import plot
 from unfool.storage import write_json
 
 SCORES = "scores.json"
@@ -21,21 +19,11 @@ _CLEAN, _DETECTED, _UNDETECTED = "#0072b2", "#e69f00", "#b2182b"
 _MAPPED_TEXTS, _PERPLEXITY = 1000, 30
 
 
-@contextmanager
-def _plot(path: Path, title: str) -> Iterator[Axes]:
-    figure = Figure(figsize=(6.4, 4.4), dpi=130, layout="constrained")
-    axes = figure.subplots()
-    axes.set_title(title, loc="left")
-    axes.spines[["top", "right"]].set_visible(False)
-    yield axes
-    figure.savefig(path)
-
-
 def write_scores(folder: Path, detector: Detector, samples: Sequence[Sample]) -> dict[str, Any]:
     figures, degrees = detection_scores(detector, samples)
     write_json(folder / SCORES, figures)
     attacked, threshold = np.array([one.attacked for one in samples]), detector.tuning.threshold
-    with _plot(folder / "histogram.png", "Degree of Anomaly of clean and attacked texts") as axes:
+    with plot(folder / "histogram.png", "Degree of Anomaly of clean and attacked texts") as axes:
         sides = [degrees[~attacked], degrees[attacked]]
         axes.hist(sides, 20, range=(0, 1), color=[_CLEAN, _DETECTED], label=["clean", "attacked"])
         axes.axvline(threshold, color="grey", linestyle="--", label="threshold")
@@ -51,7 +39,7 @@ def write_scores(folder: Path, detector: Detector, samples: Sequence[Sample]) ->
 
 
 def _plot_map(path: Path, points: np.ndarray, attacked: np.ndarray, flagged: np.ndarray) -> None:
-    with _plot(path, "The texts as the detector sees them (t-SNE)") as axes:
+    with plot(path, "The texts as the detector sees them (t-SNE)") as axes:
         for name, chosen, colour, marker in (
             ("clean", ~attacked, _CLEAN, "o"),
             ("attacked, detected", attacked & flagged, _DETECTED, "^"),
@@ -73,7 +61,7 @@ def _plot_map(path: Path, points: np.ndarray, attacked: np.ndarray, flagged: np.
 def plot_sizes(folder: Path, accuracies: Sequence[tuple[int, float]]) -> None:
     write_json(folder / "sizes.json", [{"trained_on": size, "accuracy": value} for size, value in accuracies])
     sizes, values = zip(*accuracies, strict=True)
-    with _plot(folder / "sizes.png", "Accuracy against training size") as axes:
+    with plot(folder / "sizes.png", "Accuracy against training size") as axes:
         axes.semilogx(sizes, [100 * value for value in values], "o-", color=_CLEAN)
         axes.set(xlabel="Training texts", ylabel="Validation accuracy, %")
         axes.set_xticks(sizes, [f"{size:,}" for size in sizes])

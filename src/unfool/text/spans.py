@@ -10,13 +10,14 @@ import regex
 Input = str | tuple[str, str]
 """What a classifier reads: one text, or a premise and a hypothesis."""
 
+TAG, SPECIAL_TOKEN, EMAIL = r"</?[A-Za-z][^<>]{0,500}>", r"\[[A-Z]{3,4}\]", r"[\w.+\-]{1,64}@[\w\-]+(?:\.[\w\-]+)+"
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}"
 _LETTERS = rf"[[\p{{L}}\p{{M}}\p{{N}}]--[{_UNSPACED}\p{{Variation_Selector}}\p{{Me}}]]+"
 _TOKEN = regex.compile(
     rf"""
-      </?[A-Za-z][^<>]{{0,500}}> | &\#?\w+; | \[[A-Z]{{3,4}}\]      # markup and special tokens
-    | (?:https?://|www\.)\S+ | [\w.+\-]{{1,64}}@[\w\-]+(?:\.[\w\-]+)+ | @\w+   # addresses
-    | (?<=\s)['’](?:s|re|ve|ll|d|m)\b                               # the loose half of "it 's"
+      {TAG} | &\#?\w+; | {SPECIAL_TOKEN}                # markup
+    | (?:https?://|www\.)\S+ | {EMAIL} | @\w+           # addresses
+    | (?<=\s)['’](?:s|re|ve|ll|d|m)\b                 # the loose half of "it 's"
     | (?P<word>[{_UNSPACED}] | {_LETTERS}(?:['’\-]{_LETTERS})*)
     """,
     regex.VERBOSE | regex.VERSION1,

@@ -6,6 +6,7 @@ import regex
 
 from unfool.text.caching import word_cache
 from unfool.text.disguise import typed_disguise_of
+from unfool.text.spans import EMAIL, TAG
 from unfool.text.spelling import general_speller
 from unfool.text.usage import usage
 from unfool.text.vocabulary import normal_form
@@ -17,8 +18,8 @@ _NEAR_ODDS = -2.5
 _LETTERS = r"[\p{L}\p{M}\p{N}]+"
 _UNIT = regex.compile(
     rf"""
-      (?P<markup> </?[A-Za-z][^<>]{{0,500}}> | &\#?\w+; | \\[nt]? | (?i:-[lr][rsc]b-) | [\p{{C}}"`“”()\[\]{{}}] )
-    | (?P<address> (?i:https?://|www\.)\S+ | [\w.+\-]{{1,64}}@[\w\-]+(?:\.[\w\-]+)+ )
+      (?P<markup> {TAG} | &\#?\w+; | \\[nt]? | (?i:-[lr][rsc]b-) | [\p{{C}}"`“”()\[\]{{}}] )
+    | (?P<address> (?i:https?://|www\.)\S+ | {EMAIL} )
     | (?P<word> \p{{L}}+?\ ?(?i:n\ ?['’]\ ?t)\b | [@\#$]?{_LETTERS}(?:[*@$\#!|+_]{{1,6}}{_LETTERS})*(?:[*$]{{2,}})? )
     | (?P<ending> ['’]\ ?(?i:s|re|ve|ll|d|m)\b )
     | (?P<sign> [^\s'’‘] ) (?:\ ?(?P=sign))*

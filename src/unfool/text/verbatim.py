@@ -6,14 +6,14 @@ from collections.abc import Callable, Sequence
 import regex
 
 from unfool.text.lexicon import lexicon
-from unfool.text.spans import Text
+from unfool.text.spans import EMAIL, SPECIAL_TOKEN, TAG, Text
 from unfool.text.usage import usage
 
 _NAME_OF_CODE = r"[\w.\-/]{0,200}"
 _VERBATIM = regex.compile(
     rf"""
-      </?[A-Za-z][^<>]{{0,500}}> | &?\#?(?:quot|amp|lt|gt|nbsp); | \[[A-Z]{{3,4}}\]          # markup
-    | (?:\w{{2,8}}://|www\.)\S+ | [\w.+\-]{{1,64}}@[\w\-]+(?:\.[\w\-]+)+ | (?<!\w)[@\#]\w+  # addresses and tags
+      {TAG} | &?\#?(?:quot|amp|lt|gt|nbsp); | {SPECIAL_TOKEN}                                # markup
+    | (?:\w{{2,8}}://|www\.)\S+ | {EMAIL} | (?<!\w)[@\#]\w+                                 # addresses and tags
     | (?<![\w.\-/]) (?:
           {_NAME_OF_CODE} \w\w (?: _\w\w | [=\\]\S | ::\w | \(\w*[),"'] | \[\w*\] ) \S*    # code
         | (?:--|~?/|\./) \w {_NAME_OF_CODE} | \w+ (?:[./]\w\w+){{2,}}                        # options and paths
