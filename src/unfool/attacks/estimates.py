@@ -19,27 +19,38 @@ from unfool.text.vocabulary import is_content_word, normal_form
 
 _WARM_UP_PER_ROW, _MAX_WARM_UP = 4, 4000  # queries
 _ROWS_FOR_DIRECTIONS, _OPENING = 24, 200  # so many characters of each
-# A confident network is flat at the text itself. Part of the way to unknown tokens, its slope shows what it leans on.
+# A confident network is flat at the text itself. Part of the way to masked tokens, its slope shows what it leans on.
 _FADE = 0.4
+_OWN_SLOPE = 0.5  # its weight beside the usual direction, while the network is still sure
 
 Gains = Callable[[Span, list[str]], np.ndarray]
 """By how much each replacement for a word should lower the margin."""
+Guesses = tuple[dict[Span, float], Gains]
+"""Each word's importance, and the gains of its replacements."""
 
 
-def importance_by_gradient(text: Text, probe: Probe) -> Steps[dict[Span, float]]:
+def first_gradient(text: Text, probe: Probe, usual: np.ndarray) -> Steps[Guesses]:
+    """Replacements go mostly by the `usual` direction."""
     answer = yield from probe.slopes(text, _FADE)
-    return {word: float(loss) for word, loss in per_word(text, answer.starts, answer.losses).items()}
+    losses, slopes = (per_word(text, answer.starts, values) for values in (answer.losses, answer.slopes))
+    gains = _gains_along(lambda word: usual + _OWN_SLOPE * _unit(slopes[word]), text, probe, damping=1)
+    return {word: float(loss) for word, loss in losses.items()}, gains
 
 
 def gains_by_gradient(text: Text, probe: Probe, usual: np.ndarray) -> Steps[Gains]:
     """Going by the slope at each word, and as much by the `usual` direction."""
     answer = yield from probe.slopes(text)
-    slopes, gradients = per_word(text, answer.starts, answer.slopes), probe.victim.gradients
-    assert gradients
+    slopes = per_word(text, answer.starts, answer.slopes)
+    return _gains_along(lambda word: slopes[word] + np.linalg.norm(slopes[word]) * usual, text, probe, damping=0.5)
+
+
+def _gains_along(slope_at: Callable[[Span], np.ndarray], text: Text, probe: Probe, damping: float) -> Gains:
+    assert probe.victim.gradients
+    heights = probe.victim.gradients.heights
 
     def gains(word: Span, replacements: list[str]) -> np.ndarray:
-        slope = slopes[word] + np.linalg.norm(slopes[word]) * usual
-        return np.asarray(gradients.heights([text.at(word)], slope, 0.5) - gradients.heights(replacements, slope, 0.5))
+        slope = slope_at(word)
+        return np.asarray(heights([text.at(word)], slope, damping) - heights(replacements, slope, damping))
 
     return gains
 
@@ -75,8 +86,8 @@ class Directions:
         held, rival = probe.contest
         return _unit(self._toward[held] - self._toward[rival])
 
-    def estimate(self, probe: Probe) -> tuple[dict[Span, float], Gains]:
-        """Each word's importance, and the gains of its replacements."""
+    def estimate(self, probe: Probe) -> Guesses:
+        """For a budget that allows no gradient."""
         heights = partial(self._gradients.heights, slope=self.usual(probe), damping=1)
         importance = dict(zip(probe.words, heights([word.text for word in probe.words]).tolist(), strict=True))
         return importance, lambda word, replacements: importance[word] - heights(replacements)
@@ -116,8 +127,7 @@ class WordStatistics:
             charges = np.array([lexicon().polarity_of(word) for word in asked])
             self._of_charge = charges @ scores / max(1, np.abs(charges).sum())
 
-    def estimate(self, probe: Probe) -> tuple[dict[Span, float], Gains]:
-        """Each word's importance, and the gains of its replacements."""
+    def estimate(self, probe: Probe) -> Guesses:
         held, rival = probe.contest
 
         def support(word: str) -> float:

@@ -66,7 +66,9 @@ def run_audit(
     if victim.defense and "defense" not in header:
         victim.defense.reseed(settings.seed)
         header["defense"] = clean_costs(victim, victim.defense, rows)  # first, while it remembers no answer
-    lexicon()  # loading, here and in the next check, stays out of the attacks' time
+    lexicon()  # loading, here and in the next two steps, stays out of the attacks' time
+    if victim.network:
+        victim.exact(checks[:1])
     header["constant"] = _looks_constant(victim, checks, rows)
 
     with ExitStack() as stack:

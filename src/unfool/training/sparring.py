@@ -1,7 +1,6 @@
 """Training a classifier against edits that its own gradient chooses, step by step as it learns."""
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import lru_cache
 from math import ceil
 from random import Random
 
@@ -13,6 +12,7 @@ from torch.nn.functional import cross_entropy, one_hot
 from unfool.models.engine.gradients import per_word
 from unfool.models.engine.network import Network, to_numpy, two_sided
 from unfool.models.engine.packing import Tokens
+from unfool.models.engine.word_vectors import WordVectors
 from unfool.text.spans import Input, Text
 from unfool.training.fit import Forward
 
@@ -41,8 +41,7 @@ class Sparring:
         truth = one_hot(self._labels[:, 0], taught.shape[1])
         self._wanted = torch.where(taught.argmax(1, keepdim=True) == self._labels, taught, (taught + truth) / 2)
         self._embeddings = network.model.get_input_embeddings()
-        self._table = to_numpy(self._embeddings.weight)
-        self._pieces = lru_cache(maxsize=50_000)(self._split)
+        self._vectors = WordVectors(network, remembered=50_000)
 
     def __call__(self, model: Forward, indices: list[int], rng: Random) -> Iterator[Tensor]:
         texts = [Text.of(self._inputs[index]) for index in indices]
@@ -74,17 +73,10 @@ class Sparring:
         found = []
         for word, slope in per_word(text, places[:, 1], slopes[places[:, 0]]).items():
             if rivals := self._rivals(word.text):
-                options, (pieces, starts, scales) = (word.text, *rivals), self._pieces(word.text)
-                heights = np.add.reduceat(self._table[pieces] @ slope, starts) / scales
+                options = (word.text, *rivals)
+                heights = self._vectors.heights(options, slope, damping=0.5)
                 best = max(rng.sample(range(len(options)), ceil(_OFFERED * len(options))), key=heights.__getitem__)
                 found.append((heights[best] - heights[options.index(text.at(word))], word, options[best]))
         for gain, word, new in sorted(found, reverse=True)[: ceil(_SHARE_PER_ROUND * len(text.words))]:
             text = text.replace(word, new) if gain > 0 else text
         return text
-
-    def _split(self, word: str) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The pieces of a word and its rivals in one row, where each starts, and the root of its number of pieces."""
-        options = [f" {option}" for option in (word, *self._rivals(word))]
-        encoded = [ids or [0] for ids in self._network.tokenizer(options, add_special_tokens=False)["input_ids"]]
-        sizes = np.array(list(map(len, encoded)))
-        return np.concatenate(encoded), np.cumsum(sizes) - sizes, np.sqrt(sizes)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from unfool.attacks.estimates import Directions, Estimates, Estimators, gains_by_gradient, importance_by_gradient
+from unfool.attacks.estimates import Directions, Estimators, Guesses, first_gradient, gains_by_gradient
 from unfool.attacks.probe import Probe
 from unfool.edits.source import Source, replacements
 from unfool.models.scheduler import Steps
@@ -38,7 +38,9 @@ def swift(text: Text, probe: Probe, source: Source, estimators: Estimators, pers
     estimates = estimators.against(probe.victim)
     probe.charge(estimates.queries_per_row)
     if probe.words and _has_room(text, probe.words[0], probe):
-        search, lowest = _Search(probe, source, estimates), probe.margin(text)
+        usual = estimates.usual(probe) if isinstance(estimates, Directions) and probe.queries_left > 2 else None
+        guesses = estimates.estimate(probe) if usual is None else (yield from first_gradient(text, probe, usual))
+        search, lowest = _Search(probe, source, guesses, usual), probe.margin(text)
         for start in range(_STARTS):  # no edit is tried twice, so each start takes another way
             if persist or start < search.pace.sure_starts or lowest < _NEAR * probe.margin(text):
                 reached = yield from search.revise((yield from search.advance(text)))
@@ -51,12 +53,11 @@ def _has_room(text: Text, word: Span, probe: Probe) -> bool:
 
 
 class _Search:
-    def __init__(self, probe: Probe, source: Source, estimates: Estimates) -> None:
-        self._probe, self._source = probe, source
+    def __init__(self, probe: Probe, source: Source, guesses: Guesses, usual: np.ndarray | None) -> None:
+        self._probe, self._source, self._usual = probe, source, usual
         self._choices: dict[Span, list[str]] = {}  # gathered on demand: a long text has too many to keep
-        self._usual = estimates.usual(probe) if isinstance(estimates, Directions) and probe.queries_left > 2 else None
         self.pace = _BLIND if self._usual is None else _GUIDED
-        self._importance, self._gains = estimates.estimate(probe)
+        self._importance, self._gains = guesses
         self._extra = min(_MOST_EXTRA, len(probe.words) // self.pace.words_per_extra)
         self._long = len(probe.words) >= _LONG
         self._tried: set[tuple[Span, str]] = set()
@@ -64,8 +65,6 @@ class _Search:
     def advance(self, text: Text) -> Steps[Text]:
         """Edit the words in order of importance, for as long as there is room."""
         probe = self._probe
-        if self._usual is not None and not self._tried:
-            self._importance = yield from importance_by_gradient(text, probe)
         waiting = sorted(probe.words, key=self._importance.__getitem__, reverse=True)
         while waiting and _has_room(text, waiting[0], probe):
             if not (words := (yield from self._with_choices(text, waiting, self.pace.words + self._extra))):

@@ -1,8 +1,7 @@
 """First-order estimates of what an edit does to a local network's margin."""
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property, lru_cache, partial
-from itertools import chain
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +11,8 @@ from torch import Tensor
 from unfool.models.engine.network import Network, fill_batches, to_numpy, two_sided
 from unfool.models.engine.packed_encoder import PackedEncoder, can_pack
 from unfool.models.engine.packing import Tokens, packed_batches
-from unfool.models.engine.precision import FrozenLinear, float_precision, supports_bf16
+from unfool.models.engine.precision import FrozenLinear, supports_bf16
+from unfool.models.engine.word_vectors import WordVectors
 from unfool.text.spans import Input, Span, Text
 
 Forward = Callable[[Tensor], Tensor]
@@ -20,7 +20,7 @@ Forward = Callable[[Tensor], Tensor]
 
 
 class Question(NamedTuple):
-    """The slope of the logit of `label` less that of `rival`, with the text faded toward unknown tokens."""
+    """The slope of the logit of `label` less that of `rival`, with the text faded toward masked tokens."""
 
     input: Input
     label: int
@@ -33,7 +33,7 @@ class Slopes(NamedTuple):
 
     starts: np.ndarray
     slopes: np.ndarray
-    losses: np.ndarray  # how far the margin would fall if the token became the unknown one
+    losses: np.ndarray  # how far the margin would fall if the token were masked
 
 
 def per_word(text: Text, starts: np.ndarray, values: np.ndarray) -> dict[Span, np.ndarray]:
@@ -48,15 +48,21 @@ def per_word(text: Text, starts: np.ndarray, values: np.ndarray) -> dict[Span, n
 
 
 class WordGradients:
-    def __init__(self, network: Network) -> None:
-        self._network = network
+    def __init__(self, network: Network, precision: Callable[[], str]) -> None:
+        """`precision` gives the one that the network bears. Finding that out takes time, so it waits until needed."""
+        self._network, self._precision = network, precision
         self._embeddings = network.model.get_input_embeddings()
-        self._pieces = lru_cache(maxsize=1024)(self._split)
+        # RoBERTa never meets its unknown token in training, so that one stands for nothing.
+        self._blank = network.tokenizer.mask_token_id or network.tokenizer.unk_token_id or 0
+        self.heights = WordVectors(network, remembered=1024).heights
 
     @cached_property
     def _packed(self) -> PackedEncoder:
-        precision = float_precision(self._network.device)
-        return PackedEncoder(self._network.model, precision, make_linear=partial(FrozenLinear, precision=precision))
+        precision = self._precision()
+        samples = self._network.watch_linear_layers()[1] if precision == "int8" else {}
+        return PackedEncoder(
+            self._network.model, precision, None, lambda layers: FrozenLinear(layers, precision, samples.get(layers[0]))
+        )
 
     def load(self) -> None:
         """Lay out the weights now, and not at the first question."""
@@ -96,28 +102,13 @@ class WordGradients:
         offsets = [np.array(network.offsets(question.input), dtype=int).reshape(-1, 3) for question in asked]
         rows = [start + places[:, 0] for start, places in zip(starts, offsets, strict=True)]
         vectors = self._embeddings(ids).detach()
-        from_unknown = vectors - self._embeddings.weight.detach()[network.tokenizer.unk_token_id or 0]
+        from_blank = vectors - self._embeddings.weight.detach()[self._blank]
         for question, own in zip(asked, rows, strict=True):
-            vectors[own] -= question.fade * from_unknown[own]
+            vectors[own] -= question.fade * from_blank[own]
         with torch.enable_grad():
             logits = two_sided(forward(vectors.requires_grad_()))
             pairs = logits.gather(1, torch.tensor([(q.label, q.rival) for q in asked], device=network.device))
             (gradient,) = torch.autograd.grad((pairs[:, 0] - pairs[:, 1]).sum(), vectors)
-        slopes, losses = to_numpy(gradient), to_numpy((gradient * from_unknown).sum(-1))
+        slopes, losses = to_numpy(gradient), to_numpy((gradient * from_blank).sum(-1))
         for places, own in zip(offsets, rows, strict=True):
             yield Slopes(places[:, 1], slopes[own], losses[own])
-
-    def heights(self, words: Sequence[str], slope: np.ndarray, damping: float) -> np.ndarray:
-        """How far each word's embeddings reach along the slope: summed over its pieces at no damping, averaged at 1."""
-        pieces, which, owners = self._pieces(tuple(words))
-        reach = to_numpy(self._embeddings.weight.detach()[pieces]) @ slope
-        sizes = np.bincount(owners, minlength=len(words)).clip(min=1)
-        return np.bincount(owners, reach[which], minlength=len(words)) / sizes**damping
-
-    def _split(self, words: tuple[str, ...]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The distinct pieces, and for each piece of each word, which one it is and whose."""
-        split = self._network.tokenizer.backend_tokenizer.encode_batch_fast  # three times as fast as its wrapper
-        encodings = [one.ids for one in split([f" {word}" for word in words], add_special_tokens=False)]
-        pieces, which = np.unique(np.fromiter(chain.from_iterable(encodings), np.int64), return_inverse=True)
-        owners = np.repeat(np.arange(len(words)), list(map(len, encodings)))
-        return pieces, which.astype(np.int32), owners.astype(np.int32)

@@ -10,9 +10,10 @@ from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
+from transformers.activations import GELUActivation
 
 from unfool.models.engine.packing import Group, Packed
-from unfool.models.engine.precision import fast_linear, working_type
+from unfool.models.engine.precision import Int8Linear, fast_linear, working_type
 
 # In the lower layers an edit mostly affects its neighbours; higher up it reaches every token.
 _SHARED_DEPTH = 0.7
@@ -69,8 +70,15 @@ class _Layer:
         if only is not None:
             rows, mixed = _rounded_up(rows[only]), _rounded_up(mixed[only])
         rows = self._norm(self._mix(mixed) + rows)
-        output: Tensor = self._final_norm(self._contract(self._activation(self._expand(rows))) + rows)
+        output: Tensor = self._final_norm(self._feed_forward(rows) + rows)
         return output
+
+    def _feed_forward(self, rows: Tensor) -> Any:
+        wide = self._expand(rows)
+        if isinstance(self._contract, Int8Linear) and type(self._activation) is GELUActivation:
+            # The wide rows are in fp32 here, and fresh memory for them would cost more than the arithmetic.
+            return self._contract(torch.ops.aten.gelu_(wide), overwrite=True)
+        return self._contract(self._activation(wide))
 
     @staticmethod
     def _attend(projected: Tensor, groups: list[Group], first_only: bool) -> Tensor:

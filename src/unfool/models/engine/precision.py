@@ -90,20 +90,21 @@ class Int8Linear(nn.Module):
         whole = (weight / self._scales[:, None]).round().to(torch.int8)
         self._packed = torch.ops.onednn.qlinear_prepack(whole, None)
         self._zero_points = torch.zeros(len(weight), dtype=torch.long)
-        self._column_sums = whole.sum(1) * self._scales
+        # Which of the 256 levels stands for zero. After an activation, most of a row's range is above it.
+        low, high = torch.addcmul(self._shift, sample, self._gain).aminmax(dim=1)
+        self._zero = int((255 * -low / (high - low + 1e-8)).mean().clamp(16, 240))
 
-    def forward(self, rows: Tensor) -> Tensor:
-        shape = rows.shape[:-1]
-        rows = torch.addcmul(self._shift, rows.reshape(-1, rows.shape[-1]), self._gain)
-        low = rows.amin(1, keepdim=True)
-        step = (rows.amax(1, keepdim=True) - low).clamp_(min=1e-8) / 255
-        whole = rows.sub_(low - step / 2).div_(step).to(torch.uint8)
+    def forward(self, rows: Tensor, overwrite: bool = False) -> Tensor:
+        shape, rows = rows.shape[:-1], rows.reshape(-1, rows.shape[-1])
+        rows = torch.addcmul(self._shift, rows, self._gain, out=rows if overwrite else None)
+        below, above = rows.amin(1, keepdim=True) / -self._zero, rows.amax(1, keepdim=True) / (255 - self._zero)
+        step = torch.maximum(below, above).clamp_(min=1e-30)
+        whole = rows.mul_(1 / step).add_(self._zero + 0.5).short().byte()  # floats to bytes at once is much slower
         product: Tensor = torch.ops.onednn.qlinear_pointwise(
-            whole, 1.0, 0, self._packed, self._scales, self._zero_points, None,
+            whole, 1.0, self._zero, self._packed, self._scales, self._zero_points, None,
             1.0, 0, torch.float32, "none", [], "",
         )  # fmt: skip
-        torch.addcmul(self._bias, product, step, out=product)
-        return product.addcmul_(low, self._column_sums).view(*shape, -1)
+        return torch.addcmul(self._bias, product, step, out=product).view(*shape, -1)
 
 
 class _Backward(torch.autograd.Function):
@@ -122,11 +123,14 @@ class _Backward(torch.autograd.Function):
 class FrozenLinear(nn.Module):
     """A fast layer that gradients can pass through. Its own weights get none."""
 
-    def __init__(self, layers: Sequence[nn.Linear], precision: str) -> None:
+    def __init__(self, layers: Sequence[nn.Linear], precision: str, sample: Tensor | None = None) -> None:
         super().__init__()
-        (weight, bias), dtype = _stacked(layers), working_type(precision)
-        self.layer = FloatLinear(weight, bias, dtype)
-        self.transposed = FloatLinear(weight.T.contiguous(), bias.new_zeros(weight.shape[1]), dtype)
+        weight, bias = _stacked(layers)
+        self.layer = _linear(weight, bias, precision, sample)
+        signs = (-1.0) ** torch.arange(len(weight))  # gradients centre on zero, and no channel is known to stand out
+        self.transposed = _linear(
+            weight.T.contiguous(), bias.new_zeros(weight.shape[1]), precision, torch.stack([signs, -signs])
+        )
 
     def forward(self, rows: Tensor) -> Tensor:
         return _Backward.apply(rows, self.layer, self.transposed)
@@ -140,7 +144,10 @@ def _stacked(layers: Sequence[nn.Linear]) -> tuple[Tensor, Tensor]:
 
 def fast_linear(layers: Sequence[nn.Linear], precision: str, sample: Tensor | None = None) -> nn.Module:
     """One layer that does the work of several that read the same input. int8 needs a `sample` of that input."""
-    weight, bias = _stacked(layers)
+    return _linear(*_stacked(layers), precision, sample)
+
+
+def _linear(weight: Tensor, bias: Tensor, precision: str, sample: Tensor | None) -> nn.Module:
     if precision == "int8":
         assert sample is not None
         return Int8Linear(weight.float(), bias.float(), sample.float())

@@ -57,7 +57,7 @@ def from_network(
         exact=exact,
         fast=lambda inputs: log_probabilities(accelerated().logits(inputs)),
         drafts=Drafts(partial(draft, rough=True), partial(draft, rough=False)) if drafting else None,
-        gradients=WordGradients(network) if network.tokenizer.is_fast else None,
+        gradients=WordGradients(network, lambda: accelerated().precision) if network.tokenizer.is_fast else None,
         visible_length=network.visible_length,
         unknown_token=network.tokenizer.unk_token or "[UNK]",
         precision=precision,
