@@ -32,7 +32,7 @@ def success(run):
     return percent(attack, "success_rate")
 
 
-def both_ways(lab, model, attack, slow=False):
+def both_ways(lab, model, attack, slow=None):
     return {
         title: accuracy(lab.defended(model, attack, way, slow))
         for title, way in (("Paper protocol", "paper"), ("Worst case", "worst-case"))
@@ -125,10 +125,10 @@ def other_victims(lab, sets):
 
 
 def randomizers(lab, sets):
-    """Each as its column in the paper, the first cells of its rows, its model, and whether it is a slow one."""
+    """Each as its column in the paper, the first cells of its rows, its model, and its rows if it is a slow one."""
     for column, (method, epochs) in enumerate(product(published.METHODS, (0, 1)) if "sst2" in sets else ()):
         row = {"Method": method, "Augmented": "yes" if epochs else "no"}
-        yield column, row, lab.hardened("sst2", "randomize", method, epochs), method in published.METHODS[2:]
+        yield column, row, lab.hardened("sst2", "randomize", method, epochs), lab.scale.slow_rows.get(method)
 
 
 def randomized_after(lab, sets):
@@ -151,7 +151,7 @@ def randomized_during(lab, sets):
 def universal_defense(lab, sets):
     """Accuracy without and with the universal defense"""
     for data, attack, row, theirs in cells(published.UNIVERSAL, sets):
-        row |= {"Undefended": accuracy(lab.defended(lab.victim(data), attack, "worst-case"))}
+        row |= {"Undefended": accuracy(lab.defended(lab.victim(data), attack, "paper"))}
         yield row | both_ways(lab, lab.hardened(data, "universal"), attack) | {"Wang et al.": theirs}
 
 

@@ -3,7 +3,7 @@
 import json
 import re
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from random import Random
@@ -12,10 +12,11 @@ from published import DATA, SPECIFIC_F1
 
 import unfool
 from unfool.api.training import train_classifier, train_detector
-from unfool.data.detection import has_both_kinds, read_samples
+from unfool.data.detection import REWRITING_ATTACKS, has_both_kinds, read_samples
 from unfool.data.formats import read_records
 from unfool.data.rows import Row, read_rows
 from unfool.defenses.detector_folder import GENERAL, load_detector
+from unfool.defenses.folder import is_hardened
 from unfool.evaluation.detection import detection_scores
 from unfool.evaluation.predictions import clean_accuracy
 from unfool.evaluation.run_folder import RunFolder
@@ -25,6 +26,9 @@ from unfool.text.spans import as_input
 OTHER_ENCODERS = {"roberta": "FacebookAI/roberta-base", "electra": "google/electra-base-discriminator"}
 TEST_FILES = {"mnli": "validation_matched"}
 HELD_OUT = 400
+_NOT_RANDOM = ("advtrain", "disp")
+_COSTLY_ATTACKS, _FEWEST_ROWS = ("alzantot", *REWRITING_ATTACKS), 8
+_WIDE_ATTACKS = {"bertattack": 3, "alzantot": 2}  # they try so many texts a step that they get larger budgets
 
 
 @dataclass(frozen=True)
@@ -37,12 +41,14 @@ class Scale:
     learnt_rows: int  # attacked for a detector to learn from
     attacked_rows: int  # of the test set, on the undefended model
     defended_rows: int  # the first so many of those
-    slow_rows: int  # the same, against a neural randomizer
+    costly_share: float = 1.0  # of those three, for the costly attacks
+    slow_rows: dict[str, int] = field(default_factory=dict)  # attacked behind each neural randomizer
+    slow_replayed_rows: int | None = None  # only sent through one
     training_rows: int | None = None
     hardening_rows: int | None = None
     translated_rows: int | None = None  # to harden with back-translation, by far the slowest method
     clean_rows: int | None = None
-    budget: int | None = None  # for each strategy against a defense
+    budget: int | None = None  # a strategy, in a random defense's worst case and against a neural randomizer
     review_words: int | None = None  # the last so many of a review are kept
     own_detector: bool = False  # attacks and defenses use the one trained here, and not the one that unfool ships
 
@@ -52,18 +58,20 @@ SCALES = {
         "cross-encoder/ms-marco-MiniLM-L6-v2",
         learning_rate=1e-4,
         epochs=1,
-        learnt_rows=60,
-        attacked_rows=50,
+        learnt_rows=200,
+        attacked_rows=60,
         defended_rows=20,
-        slow_rows=4,
+        costly_share=0.4,
+        slow_rows={"masked-lm": 6, "back-translation": 3},
+        slow_replayed_rows=15,
         training_rows=6000,
         hardening_rows=800,
         translated_rows=100,
         clean_rows=300,
         budget=60,
-        review_words=60,
+        review_words=40,
     ),
-    "paper": Scale("google-bert/bert-base-uncased", 3e-5, 3, 5000, 1000, 1000, 1000, own_detector=True),
+    "paper": Scale("google-bert/bert-base-uncased", 3e-5, 3, 5000, 1000, 1000, own_detector=True),
 }
 
 
@@ -73,7 +81,7 @@ def letters(record):
 
 def attacks_on(data, names):
     """Reviews are too long to rewrite whole."""
-    return [name for name in names if data != "imdb" or name not in ("scpn", "gan")]
+    return [name for name in names if data != "imdb" or name not in REWRITING_ATTACKS]
 
 
 @dataclass(frozen=True)
@@ -156,6 +164,8 @@ class Lab:
 
     def _audit(self, model, part, count, attack, name="free", **options):
         data = model.parent.name
+        if attack in _COSTLY_ATTACKS:
+            count = max(min(count, _FEWEST_ROWS), round(count * self.scale.costly_share))
         run = RunFolder(self.out / "audits" / f"{data}-{model.name}-{part}-{count}-{attack}-{name}")
         if not run.summary_file.exists():
             print(f"auditing {run.path.name}", file=sys.stderr, flush=True)
@@ -167,11 +177,13 @@ class Lab:
         options = {"name": "constrained", "detector": self.acting_detector()} if constrained else {}
         return self._audit(self.victim(data, kind), "test", self.scale.attacked_rows, attack, **options)
 
-    def defended(self, model, attack, way, slow=False):
-        """An audit under a protocol, or under one strategy of the worst case."""
+    def defended(self, model, attack, way, slow=None):
+        """An audit under a protocol, or under one strategy of the worst case. `slow` is a number of rows."""
+        way = way if is_hardened(model) else "paper"  # with no defense, the two are the same
         options = {"protocol": way} if way in ("paper", "worst-case") else {"strategy": way}
-        count = self.scale.slow_rows if slow else self.scale.defended_rows
-        return self._audit(model, "test", count, attack, way, budget=self.scale.budget, **options)
+        if self.scale.budget and (slow or (way != "paper" and model.name not in _NOT_RANDOM)):
+            options["budget"] = self.scale.budget * (1 if slow else _WIDE_ATTACKS.get(attack, 1))
+        return self._audit(model, "test", slow or self.scale.defended_rows, attack, way, **options)
 
     def clean(self, model, slow=False):
         data = model.parent.name
@@ -184,7 +196,7 @@ class Lab:
         def score():
             ends = ((one, as_input(one["adversarial"] or one["original"], one.get("premise"))) for one in run.records())
             rows = [Row(one["id"], item, one["label"]) for one, item in ends]
-            return clean_accuracy(unfool.load(model), rows[: 3 * self.scale.slow_rows if slow else None])
+            return clean_accuracy(unfool.load(model), rows[: self.scale.slow_replayed_rows if slow else None])
 
         return self._figures(f"{model.name}-on-{run.path.name}", score)
 
