@@ -166,6 +166,20 @@ def test_a_part_that_costs_a_rare_class_its_recall_is_left_out(tiny_detector, tm
     assert "spelling" in json.loads((tmp_path / "m" / "hardening.json").read_text())["left_out"]
 
 
+def test_a_training_that_costs_too_much_is_given_up_and_the_remedy_named(
+    tiny_model, tiny_detector, tmp_path, monkeypatch
+):
+    def ruined(parts, *_):
+        network = parts.classifier.network.copy()
+        network.model.classifier.weight.data *= -100
+        return network
+
+    monkeypatch.setattr("unfool.hardening.build.sparred", ruined)
+    unfool.harden(tiny_model, reviews(20), tmp_path / "m", validation=reviews(40), detector=tiny_detector, check_rows=0)
+    *_, note = hardening_notes(json.loads((tmp_path / "m" / "hardening.json").read_text()))
+    assert "leaves out training" in note and "--validation" in note
+
+
 def test_nothing_is_saved_past_the_allowance(tiny_detector, tmp_path):
     clean = [{"text": "see you at noon", "label": 0}] * 20
     options = {"validation": [*clean, {"text": "fr\u200bee", "label": 1}], "detector": tiny_detector, "check_rows": 0}

@@ -98,7 +98,8 @@ def within_allowance(
         if tuned and victim.network and strength.training:
             shrink(tuned, victim.network, strength.training / kept)
             classifier, kept = from_network(tuned, victim.name, victim.labels), strength.training
-        without = tuple(dict.fromkeys([*options.without, *strength.without]))
+        given_up = ["training"] if tuned and not strength.training else []
+        without = tuple(dict.fromkeys([*options.without, *given_up, *strength.without]))
         classifier, read = as_served(classifier), Reader(parts.speller, without)
         leads = margins(np.array(list(in_chunks(classifier.exact, [read(row.input) for row in rows], "calibrating"))))
         unsure_below = float(np.quantile(leads, UNSURE_SHARE))

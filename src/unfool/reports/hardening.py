@@ -42,4 +42,7 @@ def hardening_notes(history: Figures) -> Iterator[str]:
         elif not history["fine_tuning_kept"]:
             yield "The classifier's weights are the original's."
         if dropped := [part for part in history["left_out"] if part not in history["without"]]:
-            yield f"To stay within them, it leaves out {' and '.join(dropped)}, which makes it weaker."
+            yield (
+                f"To stay within them, it leaves out {' and '.join(dropped)}, which makes it weaker. On few rows "
+                "a fall can be chance: give more --validation rows, or raise --allowance and --recall-allowance."
+            )
