@@ -12,7 +12,7 @@ from rapidfuzz.distance import Levenshtein
 from toys import Recording, finish, keyword_model, records, reviews, rows
 
 import unfool
-from unfool.attacks.constraints import ModelRule, max_share_changed, min_similarity
+from unfool.attacks.constraints import ModelRule, max_anomaly, max_share_changed, min_similarity
 from unfool.attacks.recipes import RECIPES, Kit
 from unfool.edits.fills import masked_fills
 from unfool.edits.typos import random_typos
@@ -198,3 +198,16 @@ def test_strict_keeps_only_close_synonyms(tmp_path, tiny_networks):
     audit = unfool.audit(victim, data, strict=True, **options)
     assert "zebra" not in str(next(audit.records())["adversarial"]) and not any("great" in t for t in victim.texts)
     assert "similarity at least 0.85" in audit.summary["attacks"]["pwws"]["constraints"]
+
+
+def test_anomaly_constraint_takes_close_calls_from_the_exact_detector():
+    degrees = {"plain": (0.01, 0.02), "over": (0.51, 0.45), "under": (0.49, 0.55), "odd": (0.99, 0.98)}
+    exact_reads = []
+
+    def detector(texts, fast=False):
+        exact_reads.extend([] if fast else texts)
+        return np.array([degrees[text][fast] for text in texts])
+
+    check = max_anomaly(detector, 0.5).start()
+    assert finish(check([Text.of(text) for text in degrees])) == [True, False, True, False]
+    assert exact_reads == ["over", "under"]

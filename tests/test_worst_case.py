@@ -67,7 +67,7 @@ def defended(scores, anomaly):
     """The keyword model behind a toy defense."""
     plain = unfool.load(keyword_model)
     defense = Defense(
-        "toy", plain, lambda texts: np.array([anomaly(t) for t in texts]), 0.5, 2, lambda seed: None, plain
+        "toy", plain, lambda texts, fast=False: np.array([anomaly(t) for t in texts]), 0.5, 2, lambda seed: None, plain
     )
     return replace(plain, exact=scores, fast=scores, randomized=False, defense=defense)
 

@@ -1,17 +1,21 @@
 """Limits on an attack. Each compares a text with its original, never with an earlier step."""
 
 from collections.abc import Callable, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 import numpy as np
 from rapidfuzz.distance import OSA, Levenshtein
+from scipy.special import expit, logit
 
 from unfool.models.helpers.similarity import ROUNDING, SentenceEncoder
 from unfool.models.scheduler import Model, Steps, ask
+from unfool.models.victims.classifier import Anomaly
 from unfool.text.lexicon import lexicon
 from unfool.text.spans import Text, find_words
 from unfool.text.vocabulary import count_negations, normal_form
+
+_ANOMALY_ROUNDING = 1.0  # of log-odds; over twice the most that int8 was seen to move the general detector's
 
 Check = Callable[[Sequence[Text]], Steps[list[bool]]]
 
@@ -90,12 +94,16 @@ def max_added_surprise(language_model: Model, nats: float) -> ModelRule:
     return ModelRule(f"GPT-2 log-likelihood falls by at most {nats:g}", lambda: check)
 
 
-def max_anomaly(detector: Model, threshold: float) -> ModelRule:
-    """The anomaly constraint of Wang et al., section IV-A4."""
+def max_anomaly(detector: Anomaly, threshold: float) -> ModelRule:
+    """The anomaly constraint of Wang et al., section IV-A4. Like similarity, it is checked again where it is close."""
+    fast = partial(detector, fast=True)
+    low, high = expit(logit(threshold) + np.array([-_ANOMALY_ROUNDING, _ANOMALY_ROUNDING]))
 
     def check(texts: Sequence[Text]) -> Steps[list[bool]]:
-        degrees = yield from ask(detector, [text.input for text in texts])
-        return [degree < threshold for degree in degrees]
+        degrees = np.array((yield from ask(fast, [text.input for text in texts])))
+        close = np.flatnonzero((low <= degrees) & (degrees <= high)).tolist()
+        degrees[close] = yield from ask(detector, [texts[at].input for at in close])
+        return list(map(bool, degrees < threshold))
 
     return ModelRule(f"Degree of Anomaly under {threshold:g}", lambda: check)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -25,12 +25,18 @@ class Drafts(NamedTuple):
     close: DraftScorer  # good enough to steer by, at about half of the full cost
 
 
+class Anomaly(Protocol):
+    """Inputs to their Degree of Anomaly. `fast` says that reduced precision will do."""
+
+    def __call__(self, inputs: Sequence[Input], fast: bool = False) -> np.ndarray: ...
+
+
 class Defense(NamedTuple):
     """The insides of a hardened model, which the worst-case audit is allowed to know."""
 
     name: str
     undefended: "Classifier"
-    anomaly: Callable[[Sequence[Input]], np.ndarray]
+    anomaly: Anomaly
     threshold: float  # a text is flagged from this Degree of Anomaly up
     forward_passes: float
     reseed: Callable[[int], None]
