@@ -45,6 +45,7 @@ class Scale:
     slow_rows: dict[str, int] = field(default_factory=dict)  # attacked behind each neural randomizer
     slow_replayed_rows: int | None = None  # only sent through one
     training_rows: int | None = None
+    other_training_rows: int | None = None  # for Table VI's victims, which are full-sized at any scale
     hardening_rows: int | None = None
     translated_rows: int | None = None  # to harden with back-translation, by far the slowest method
     clean_rows: int | None = None
@@ -65,6 +66,7 @@ SCALES = {
         slow_rows={"masked-lm": 6, "back-translation": 3},
         slow_replayed_rows=15,
         training_rows=6000,
+        other_training_rows=2000,
         hardening_rows=800,
         translated_rows=100,
         clean_rows=300,
@@ -129,7 +131,8 @@ class Lab:
     def victim(self, data, kind="bert"):
         scale = self.scale
         options = {"epochs": scale.epochs, "learning_rate": scale.learning_rate if kind == "bert" else 3e-5}
-        rows, held_out = [self.rows(data, "train", scale.training_rows)], self.rows(data, "validation")
+        count = scale.training_rows if kind == "bert" else scale.other_training_rows
+        rows, held_out = [self.rows(data, "train", count)], self.rows(data, "validation")
         encoder = OTHER_ENCODERS.get(kind, scale.encoder)
         return self._made(f"{data}/{kind}", lambda out: train_classifier(encoder, rows, out, held_out, **options))
 
