@@ -10,7 +10,7 @@ import torch
 import unfool
 from unfool.cli.demo import MODEL
 from unfool.data.rows import read_rows
-from unfool.models.engine.precision import fast_linear
+from unfool.models.engine.precision import fast_linear, supports_bf16
 
 ROWS, WIDTH, INNER = 512, 768, 3072
 
@@ -31,7 +31,7 @@ def main():
     parser.add_argument("--shared", type=Path, required=True, help="the folder that holds data/")
     texts = [row.input for row in read_rows(parser.parse_args().shared / "data/sst2/validation.jsonl.gz")[:300]]
     layer = 4 * WIDTH**2 + 2 * WIDTH * INNER
-    for precision in ("bf16", "int8"):
+    for precision in ("bf16", "int8") if supports_bf16(torch.device("cpu")) else ("int8",):
         model = unfool.load(MODEL, precision=precision)
         tokens = sum(len(text.ids) for text in model.network.tokenize(texts))
         # Of DistilBERT's six layers, the last only projects the tokens other than the first.
