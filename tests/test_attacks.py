@@ -28,11 +28,11 @@ def talkative_paraphraser(monkeypatch):
     """A tiny random network never ends a sentence. It still runs; what it wrote is replaced."""
     generate = Seq2Seq._generate
 
-    def wordy(self, cues, openings):
-        generate(self, cues, openings)
+    def wordy(self, orders, openings):
+        generate(self, orders, openings)
         return [
-            f"The film was plain, number {abs(cue.states.sum()) % 7:.0f} {o[-1]}."
-            for cue, o in zip(cues, openings, strict=True)
+            f"The film was plain, number {abs(states.sum()) % 7:.0f} {o[-1]}."
+            for (states, _), o in zip(orders, openings, strict=True)
         ]
 
     monkeypatch.setattr(Seq2Seq, "_generate", wordy)

@@ -57,12 +57,13 @@ class Seq2Seq:
         for group in alike.values():
             for batch in fill_batches([len(states[index]) for index in group], 4 * self._network.token_cap, slack=3):
                 indices = [group[position] for position in batch]
-                written = self._generate(*([column[at] for at in indices] for column in (states, cues, openings)))
+                written = self._generate([orders[at] for at in indices], [openings[at] for at in indices])
                 outputs.update(zip(indices, written, strict=True))
         return [outputs[index] for index in range(len(cues))]
 
     @torch.inference_mode()
-    def _generate(self, states: list[np.ndarray], cues: list[Cue], openings: list[list[int]]) -> list[str]:
+    def _generate(self, orders: list[tuple[np.ndarray, Cue]], openings: list[list[int]]) -> list[str]:
+        states, cues = zip(*orders, strict=True)
         model, device = self._network.model, self._network.device
         padded = torch.nn.utils.rnn.pad_sequence(list(map(torch.from_numpy, states)), batch_first=True)
         lengths = torch.tensor(list(map(len, states)))
